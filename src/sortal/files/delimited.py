@@ -1,0 +1,185 @@
+"""From the bytes of a CSV or TSV file to a grid of text cells."""
+
+import csv
+import io
+import re
+from functools import cache
+
+import polars as pl
+
+from sortal.errors import TableError
+from sortal.files import limits
+from sortal.files.options import ReadOptions
+from sortal.files.source import Origin
+
+_SAMPLE_LINES = 100
+_SAMPLE_BYTES = 32_000
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_BOM = b"\xef\xbb\xbf"
+
+
+def to_utf8(name: str, data: bytes, encoding: str | None, notes: list[str]) -> bytes:
+    """Return the text as UTF-8 without a byte-order mark."""
+    if encoding is None and not data.isascii():
+        encoding = _encoding(name, data)
+        if encoding != "utf_8":
+            notes.append(f"Read as {'UTF-16' if encoding == 'utf_16' else 'Windows-1252'}.")
+    if encoding not in (None, "utf_8"):
+        try:
+            data = data.decode(str(encoding)).encode()
+        except (LookupError, UnicodeError) as error:
+            raise TableError(f"{name}: {error}. Give another --encoding.") from None
+    start = data[:4096]
+    if start.count(0) * 5 > len(start) > 20:
+        raise TableError(
+            f"{name} does not look like text. If it is UTF-16 without a byte-order mark, "
+            "use --encoding utf-16-le."
+        )
+    return data.removeprefix(_BOM)
+
+
+def _encoding(name: str, data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # Tables are full of symbols, which count as mess. Bytes that are valid Unicode are that
+    # however messy, so only Windows-1252, which fits nearly any bytes, has to read well.
+    matches = from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9, preemptive_behaviour=False
+    )
+    chaos = {code: match.chaos for match in matches for code in match.could_be_from_charset}
+    for encoding, most in (("utf_8", 1e9), ("utf_16", 1e9), ("cp1252", 0.2)):
+        if encoding in chaos and chaos[encoding] <= most:
+            return encoding
+    raise TableError(
+        f"{name} is not text in UTF-8, UTF-16 or Windows-1252. "
+        "Name its encoding, as in --encoding cp1251."
+    )
+
+
+def read_grid(
+    name: str, data: bytes, options: ReadOptions, notes: list[str]
+) -> tuple[pl.DataFrame, Origin]:
+    """Return every record, blank ones and the header too, as text columns."""
+    text = to_utf8(name, data, options.encoding, notes)
+    marked = text is not data and text != data
+    hint = re.match(rb'"?sep=([,;\t|])"?[,;]*[\r\n]', text)  # Excel's way to name the separator
+    given = options.separator or (hint[1].decode() if hint else None)
+    separator, quote = _dialect(text, given, options.quote)
+    if separator != "," and not options.separator:
+        notes.append(f"Fields are separated by {_SEPARATORS[separator]}.")
+    text = _standard_line_ends(_standard_quotes(name, text, separator, quote), quote)
+    if hint:
+        text = text[text.index(b"\n") :]
+
+    counts = _field_counts(text, separator, quote)
+    width = max(counts)
+    limits.check_columns(name, width)
+    try:
+        grid = pl.read_csv(
+            text,
+            has_header=False,
+            separator=separator,
+            quote_char=quote,
+            # One spare column lets a late row with a separator too many be seen and named.
+            schema={str(position): pl.String for position in range(width + 1)},
+            missing_columns="insert",
+            truncate_ragged_lines=False,
+        )
+    except pl.exceptions.PolarsError as error:
+        raise TableError(_complaint(name, text, separator, quote, width, error)) from None
+
+    @cache
+    def lines() -> pl.Series:
+        spans = 1 + pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+        return grid.select(spans.cum_sum() - spans + 1).to_series()
+
+    def fields(record: int) -> int:
+        return counts[record] if record < len(counts) else width
+
+    return grid, Origin("csv", lines, separator, marked, fields=fields)
+
+
+def _dialect(text: bytes, separator: str | None, quote: str | None) -> tuple[str, str]:
+    if separator is None:
+        from clevercsv import Detector
+
+        lines = text[:_SAMPLE_BYTES].splitlines()[:_SAMPLE_LINES]
+        whole = lines[:-1] if len(text) > _SAMPLE_BYTES and len(lines) > 1 else lines
+        sample = b"\n".join(whole).decode(errors="ignore")
+        # Backslashes and tildes would be tried as escapes and quotes, which polars lacks.
+        found = Detector().detect(re.sub(r"[\\~\0]", "x", sample), delimiters=list(_SEPARATORS))
+        if found is not None:
+            separator = found.delimiter
+            quote = quote or (found.quotechar if '"' not in sample else None)
+    return separator or ",", quote or '"'
+
+
+def _standard_quotes(name: str, text: bytes, separator: str, quote: str) -> bytes:
+    """Rewrite `a, "b"` and `5" nail` as RFC 4180 has them, which is all that polars reads."""
+    mark = quote.encode()
+    if mark not in text:
+        return text
+    q, ends = re.escape(mark), re.escape(separator.encode()) + rb"\r\n"
+    enclosed = rb"%b[^%b]*+(?:%b%b[^%b]*+)*+%b" % ((q,) * 6)
+    regular = re.compile(rb"(?:[^%b]*+(?<![^%b])%b(?![^%b]))*+" % (q, ends, enclosed, ends))
+    padding = b"" if separator == " " else b" *"
+    padded = re.compile(rb"%b(%b)%b(?![^%b])" % (padding, enclosed, padding, ends))
+    bare = re.compile(rb"[^%b]*" % ends)
+    parts, done = [], 0
+    while (odd := text.find(mark, _end(regular, text, done))) >= 0:
+        start = odd
+        while start > done and text[start - 1] not in separator.encode() + b"\r\n":
+            start -= 1
+        if match := padded.match(text, start):
+            field, end = match[1], match.end()
+        else:
+            end = _end(bare, text, start)
+            field = text[start:end]
+            if field.lstrip().startswith(mark) and field.count(mark) == 1 and quote == '"':
+                raise TableError(
+                    f"{name}, line {len(text[: odd + 1].splitlines())}: a quote opens and is not "
+                    "closed at the end of a field. Close it, and double any quote inside."
+                )
+            field = mark + field.replace(mark, mark * 2) + mark
+        parts += [text[done:start], field]
+        done = end
+    return b"".join([*parts, text[done:]]) if parts else text
+
+
+def _end(pattern: re.Pattern[bytes], text: bytes, start: int) -> int:
+    match = pattern.match(text, start)
+    return match.end() if match else start
+
+
+def _standard_line_ends(text: bytes, quote: str) -> bytes:
+    lone = re.compile(rb"\r(?!\n)")
+    if b"\r" not in text or not lone.search(text):
+        return text
+    parts = text.split(quote.encode())
+    parts[::2] = [lone.sub(b"\n", part) for part in parts[::2]]  # those outside quotes
+    return quote.encode().join(parts)
+
+
+def _field_counts(text: bytes, separator: str, quote: str) -> list[int]:
+    """The number of fields in each of the first records. Polars pads them all to one."""
+    end = text.find(b"\n", 4 * _SAMPLE_BYTES)
+    outside = b"".join(text[: end if end > 0 else None].split(quote.encode())[::2])
+    return [1 + line.count(separator.encode()) for line in outside.split(b"\n")]
+
+
+def _complaint(
+    name: str, text: bytes, separator: str, quote: str, width: int, error: Exception
+) -> str:
+    """Polars does not say which line it refused."""
+    stream = io.TextIOWrapper(io.BytesIO(text), "utf-8", "replace", newline="")
+    records = csv.reader(stream, delimiter=separator, quotechar=quote)
+    try:
+        for record in records:
+            if len(record) > width + 1:
+                return (
+                    f"{name}, line {records.line_num}: {len(record)} fields, where the table has "
+                    f"{width}. Put quotes around a value that holds the separator."
+                )
+    except csv.Error:
+        pass
+    return f"{name}: {str(error).splitlines()[0]}. Check --separator and --encoding."

@@ -1,0 +1,76 @@
+"""Which of a table's last rows are totals or footnotes rather than data."""
+
+import re
+
+import polars as pl
+
+from sortal.files.columns import stripped
+from sortal.files.header import Row, is_amount
+from sortal.files.holes import Holes
+from sortal.files.numerals import parse_numbers
+from sortal.files.options import fold
+
+_SUMMARY = re.compile(
+    r"(?:grand |sub-?|overall )?(?:totals?|totale|totaal|sum|summe|gesamt|insgesamt|somme|suma"
+    r"|average|avg|mean|median|count|min|max|\u5408\u8a08|\u5408\u8ba1|\u0438\u0442\u043e\u0433\u043e)"
+    r"(?: ?\(.*\))? ?:?"
+)
+_FOOTNOTE = re.compile(
+    r"(?:sources?|notes?|quelle) ?:|(?:generated|exported|printed|created) (?:on|at|by)\b"
+    r"|\(?\d+ (?:rows?|records?)\b|end of (?:report|file|data)|```|[*#\u00a9] |copyright\b"
+)
+
+
+def is_footnote(row: Row, amounts: list[int], after_gap: bool) -> bool:
+    """A lone first cell, set apart by a gap or by its wording."""
+    if len(row) < 2 or not row[0] or any(row[1:]) or is_amount(row[0]):
+        return False
+    sentence = len(row[0].split()) >= 3
+    return bool(_FOOTNOTE.match(fold(row[0]))) or (sentence and (after_gap or 0 in amounts))
+
+
+def is_totals(row: Row, above: pl.DataFrame, amounts: list[int], holes: Holes) -> bool:
+    """Whether a last row sums up those above it. The label is not enough: Total is a firm."""
+    words = [c for c, cell in enumerate(row) if cell not in holes and not is_amount(cell)]
+    numbers = [c for c in amounts if is_amount(row[c])]
+    labels = [c for c in words if _SUMMARY.fullmatch(fold(row[c]))]
+    textual = len(row) - len(amounts)
+    if not numbers or above.height < 2 or len(words) > max(1, len(labels)):
+        return False
+    if not words:
+        sums = (_sums_up(row[c], above.to_series(c), False) for c in numbers)
+        return (
+            above.height > 2
+            and textual > 0
+            and not any(row[c] for c in range(len(row)) if c not in amounts)
+            and all(sums)
+        )
+    if not labels:
+        named = re.search(r"\b(?:totals?|all)\b", fold(row[words[0]]))
+        return bool(named) and all(_sums_up(row[c], above.to_series(c), False) for c in numbers)
+    label = labels[0]
+    if (stripped(above.to_series(label).head(-6)) == row[label]).any():
+        return False
+    if label in amounts or textual > len(labels):
+        return True
+    return any(_sums_up(row[c], above.to_series(c), True) for c in numbers)
+
+
+def is_labelled_total(row: Row) -> bool:
+    return any(_SUMMARY.fullmatch(fold(cell)) for cell in row if cell)
+
+
+def _sums_up(cell: str, column: pl.Series, or_mean: bool) -> bool:
+    for decimal in ".,":
+        claimed = parse_numbers(pl.Series([cell]), decimal)[0]
+        values = parse_numbers(stripped(column), decimal).drop_nulls()
+        if claimed is None or len(values) < 2:
+            continue
+        total = float(values.sum())
+        # A sum of rounded cells is a little off the rounded sum.
+        if total and abs(claimed - total) <= 0.005 * abs(total):
+            return True
+        places = len(re.sub(r"\D", "", cell.partition(decimal)[2]))
+        if or_mean and abs(claimed - total / len(values)) <= 0.51 * 10.0**-places:
+            return True
+    return False

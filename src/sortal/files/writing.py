@@ -1,0 +1,230 @@
+"""Write the rows of a source again, with results beside them."""
+
+import gzip
+import io
+import os
+import sys
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+from sortal.errors import TableError
+from sortal.files.atomic import replacing
+from sortal.files.columns import Reading, as_text, stripped
+from sortal.files.numerals import ANY_NUMBER
+from sortal.files.options import fold
+from sortal.files.source import Source
+from sortal.text import printable
+
+_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".jsonl", ".ndjson", ".xlsx")
+_ISO_DATE = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?$"
+_BATCH = 100_000
+
+
+def output_format(path: str | os.PathLike[str]) -> str:
+    """The suffix that decides the format. Call it early to refuse a bad name before the work."""
+    name = os.fspath(path).lower()
+    suffix = Path(name.removesuffix(".gz")).suffix or ".csv"
+    if suffix not in _SUFFIXES or (name.endswith(".gz") and suffix in (".parquet", ".xlsx")):
+        raise TableError(
+            f"{printable(os.fspath(path))}: a table cannot be written in this format. "
+            "End the name in .csv, .tsv or .jsonl, any of those and .gz, .parquet or .xlsx."
+        )
+    return suffix
+
+
+def added_names(source: Source, added: pl.DataFrame) -> list[str]:
+    """The names that `added` gets in the output: a second `cluster` is `cluster_2`."""
+    taken, names = {fold(name) for name in source.raw.columns}, []
+    for stem in added.columns:
+        name, count = stem, 1
+        while fold(name) in taken:
+            count += 1
+            name = f"{stem}_{count}"
+        taken.add(fold(name))
+        names.append(name)
+    return names
+
+
+def write_table(
+    path: str | os.PathLike[str],
+    source: Source,
+    added: pl.DataFrame,
+    replaced: pl.DataFrame | None = None,
+) -> None:
+    """Write every row and column of `source` as it was typed, and then the columns of `added`.
+
+    `replaced` has some of the table's columns, with a value for each hole to fill and null
+    elsewhere. The suffix chooses the format; "-" is CSV on standard output. A file is replaced
+    in one step, or not at all.
+    """
+    suffix = output_format(path)
+    fills = {column.name: column for column in (() if replaced is None else replaced)}
+    if any(len(column) != source.raw.height for column in (*added, *fills.values())):
+        raise ValueError("added and replaced must have one row for each row of the source")
+    if unknown := fills.keys() - set(source.raw.columns):
+        raise ValueError(f"replaced has columns that the source lacks: {sorted(unknown)}")
+    fills = {
+        name: pl.select(pl.when(source.table[name].is_null()).then(fill)).to_series().rename(name)
+        for name, fill in fills.items()
+    }
+    fills = {name: fill for name, fill in fills.items() if fill.count()}
+    added = added.rename(dict(zip(added.columns, added_names(source, added), strict=True)))
+
+    if os.fspath(path) == "-":
+        _print(_text_frame(source, added, fills, suffix), _separator(source, suffix))
+        return
+    with replacing(path) as stream:
+        if os.fspath(path).lower().endswith(".gz"):
+            # Without a name or a time inside, the same table gives the same bytes.
+            with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
+                _write(packed, suffix, source, added, fills)  # type: ignore[arg-type]
+        else:
+            _write(stream, suffix, source, added, fills)
+
+
+def _write(
+    stream: BinaryIO, suffix: str, source: Source, added: pl.DataFrame, fills: dict[str, pl.Series]
+) -> None:
+    # Polars writes to memory and Python to the file, so that a full disk is an OSError with its
+    # number, and Ctrl-C is heard between batches.
+    if suffix == ".xlsx":
+        from sortal.files.workbook import write_workbook
+
+        pairs = [_cells(source, name, fills.get(name)) for name in source.raw.columns]
+        pairs += [(column, None) for column in added]
+        write_workbook(stream, source.header + added.columns, pairs)
+    elif suffix in (".parquet", ".jsonl", ".ndjson"):
+        columns = [_typed(source, name, fills.get(name)) for name in source.raw.columns]
+        frame = pl.DataFrame([*columns, *added])
+        if suffix == ".parquet":
+            buffer = io.BytesIO()
+            frame.write_parquet(buffer)
+            stream.write(buffer.getbuffer())
+        else:
+            frame = frame.with_columns(as_text(c) for c in frame if c.dtype == pl.Binary)
+            for batch in frame.iter_slices(_BATCH):
+                stream.write(batch.write_ndjson().encode())
+    else:
+        if source.origin.marked:
+            stream.write(b"\xef\xbb\xbf")
+        for batch in _text_frame(source, added, fills, suffix).iter_slices(_BATCH):
+            stream.write(_csv(batch, _separator(source, suffix)).encode())
+
+
+def _csv(batch: pl.DataFrame, separator: str) -> str:
+    return batch.write_csv(include_header=False, separator=separator)
+
+
+def _print(frame: pl.DataFrame, separator: str) -> None:
+    if sys.stdout.isatty():
+        frame = pl.DataFrame(
+            pl.Series(column.name, [cell and printable(cell) for cell in column], pl.String)
+            for column in frame
+        )
+    sys.stdout.flush()
+    for batch in frame.iter_slices(_BATCH):
+        if hasattr(sys.stdout, "buffer"):  # UTF-8 and the cells' own line ends, in any locale
+            sys.stdout.buffer.write(_csv(batch, separator).encode())
+        else:
+            sys.stdout.write(_csv(batch, separator))
+    sys.stdout.flush()
+
+
+def _separator(source: Source, suffix: str) -> str:
+    """A file with semicolons came from a spreadsheet that expects them back."""
+    return "\t" if suffix == ".tsv" else ";" if source.origin.separator == ";" else ","
+
+
+def _text_frame(
+    source: Source, added: pl.DataFrame, fills: dict[str, pl.Series], suffix: str
+) -> pl.DataFrame:
+    """Every cell as text, with the header as the first row, since its names may repeat."""
+    commas = any(reading.decimal == "," for reading in source.readings.values())
+    style = Reading("float", decimal="," if commas else ".")
+    columns = [_text(source, name, fills.get(name)) for name in source.raw.columns]
+    columns += [_spelled(column, style) for column in added]
+    return pl.DataFrame(
+        _guarded(pl.Series(column.name, [title or None], pl.String).append(column))
+        for title, column in zip(source.header + added.columns, columns, strict=True)
+    )
+
+
+def _guarded(text: pl.Series) -> pl.Series:
+    """Put an apostrophe before text that a spreadsheet would run. Reading takes it off again."""
+    risky = text.str.contains(r"^ *[=+\-@\t\r]")
+    if not risky.any():
+        return text
+    cell = pl.first()
+    harmless = cell.str.strip_chars().str.contains(rf"{ANY_NUMBER}|^[+-]*$")
+    guarded = pl.when(risky & ~harmless).then("'" + cell).otherwise(cell)
+    return text.to_frame().select(guarded.alias(text.name)).to_series()
+
+
+def _spelled(values: pl.Series, reading: Reading) -> pl.Series:
+    """Write new values the way their column writes its own."""
+    if values.dtype in (pl.Date, pl.Datetime) and reading.formats:
+        format = reading.formats[0].replace("%#z", "+00:00").replace("%B", "%b")
+        return values.cast(pl.Datetime("us")).dt.to_string(format)
+    if not values.dtype.is_numeric():
+        return as_text(values)
+    text = (values.fill_nan(None) if values.dtype.is_float() else values).cast(pl.String)
+    if reading.kind == "integer":
+        text = text.str.strip_suffix(".0")
+    text = text.str.replace(".", reading.decimal, literal=True)
+    return text + "%" if reading.unit == "%" else text
+
+
+def _text(source: Source, name: str, fill: pl.Series | None) -> pl.Series:
+    text = as_text(source.raw[name])
+    return text if fill is None else _spelled(fill, source.readings[name]).fill_null(text)
+
+
+def _filled(column: pl.Series, fill: pl.Series | None) -> pl.Series:
+    """Fill a typed column, widening its type only if a new value needs that."""
+    if fill is None:
+        return column
+    if column.dtype.is_numeric() != fill.dtype.is_numeric() or column.dtype.is_nested():
+        return as_text(fill).fill_null(as_text(column))
+    if isinstance(column.dtype, pl.Datetime) and column.dtype.time_zone:
+        fill = fill.cast(pl.Datetime("us")).dt.replace_time_zone("UTC")
+    narrow = fill.cast(column.dtype, strict=False)
+    if column.dtype.is_integer() and not narrow.eq_missing(fill).all():
+        return fill.cast(pl.Float64).fill_null(column.cast(pl.Float64))
+    if narrow.count() < fill.count():
+        return as_text(fill).fill_null(as_text(column))
+    return narrow.zip_with(narrow.is_not_null(), column)
+
+
+def _is_faithful(source: Source, name: str) -> pl.Series:
+    """The text cells whose typed value says all that they do: 12.5, but not $12.50 or 007."""
+    text, typed = stripped(source.raw[name]), source.table[name]
+    if typed.dtype.is_numeric():
+        same = text.cast(typed.dtype, strict=False) == typed
+        return (same & ~text.str.contains(r"^0[0-9]")).fill_null(False)
+    if typed.dtype == pl.Boolean:
+        return text.str.to_lowercase().is_in(["true", "false"]).fill_null(False)
+    return text.str.contains(_ISO_DATE).fill_null(False) & typed.is_not_null()
+
+
+def _typed(source: Source, name: str, fill: pl.Series | None) -> pl.Series:
+    """A column for a format that has one type a column: typed if that loses nothing."""
+    raw, typed = source.raw[name], source.table[name]
+    if raw.dtype == pl.Duration and fill is not None:
+        fill = (fill * 1e6).cast(pl.Int64).cast(pl.Duration("us"))
+    if raw.dtype != pl.String:
+        return _filled(raw, fill)
+    if typed.dtype != pl.String:
+        holes = source.readings[name].holes.among(stripped(raw)).fill_null(True)
+        if (holes | _is_faithful(source, name)).all():
+            return _filled(typed, fill)
+    return _text(source, name, fill)
+
+
+def _cells(source: Source, name: str, fill: pl.Series | None) -> tuple[pl.Series, pl.Series | None]:
+    """A column for a sheet: typed values, and text for the cells that have none."""
+    raw, typed = source.raw[name], source.table[name]
+    if raw.dtype != pl.String or typed.dtype == pl.String:
+        return _typed(source, name, fill), None
+    return _filled(typed.set(~_is_faithful(source, name), None), fill), raw
