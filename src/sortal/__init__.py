@@ -1,0 +1,46 @@
+"""Turn a table into concepts that people can read."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sortal.errors import ModelFileError, SortalError, SortalWarning, TableError
+
+if TYPE_CHECKING:
+    from sortal.cobweb.concept import Concept
+    from sortal.estimators.cobweb import Cobweb
+    from sortal.files.models import load, save
+    from sortal.files.reading import read_table
+
+# Imported on first use, so that the command answers --help at once.
+_HOMES = {
+    "Cobweb": "estimators.cobweb",
+    "Concept": "cobweb.concept",
+    "load": "files.models",
+    "read_table": "files.reading",
+    "save": "files.models",
+}
+
+__all__ = [
+    "Cobweb",
+    "Concept",
+    "ModelFileError",
+    "SortalError",
+    "SortalWarning",
+    "TableError",
+    "load",
+    "read_table",
+    "save",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("sortal")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sortal' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"sortal.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -15,3 +15,7 @@ class ModelFileError(SortalError):
 
 class SortalWarning(UserWarning):
     """Something was assumed that the user should know about."""
+
+
+class CellTypeError(TableError, TypeError):
+    """A cell holds an object that is no value of any attribute."""

@@ -1,0 +1,1 @@
+"""COBWEB: an incremental hierarchy of probabilistic concepts."""

@@ -1,0 +1,17 @@
+"""The scikit-learn interface: thin classes over the engines."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sortal.estimators.base import Estimator
+
+# The module of each class that a model file may name.
+ESTIMATORS = {
+    "Cobweb": "sortal.estimators.cobweb",
+}
+
+
+def estimator_class(name: str) -> "type[Estimator]":
+    found: type[Estimator] = getattr(import_module(ESTIMATORS[name]), name)
+    return found

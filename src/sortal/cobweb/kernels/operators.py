@@ -1,0 +1,291 @@
+"""COBWEB itself: sort a unit down the tree, by the operator of highest category utility.
+
+A unit is a detached node: a leaf with one new row, or a whole subtree that is redistributed.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sortal.arrays import Codes
+from sortal.cobweb.kernels.concepts import count, line_of, refresh, take_line
+from sortal.cobweb.kernels.counts import add_row, combine, score_of, score_with
+from sortal.cobweb.kernels.links import (
+    append,
+    depth_of,
+    detach,
+    dissolve,
+    fold_below,
+    free_node,
+    join_rows,
+    new_node,
+)
+from sortal.cobweb.kernels.state import (
+    EMPTY,
+    MERGED,
+    N_FREE_LINES,
+    NONE,
+    ROOT,
+    SCRATCH,
+    SMALL,
+    TIE,
+    UNIT,
+    UNLIMITED,
+    Limits,
+    Nodes,
+    Rows,
+)
+from sortal.compiled import helper, inlined, kernel
+
+HOST, NEW, MERGE, SPLIT = range(4)
+
+# `insert` returns for more lines when fewer than this are free.
+SPARE_LINES = 32
+
+
+class Host(NamedTuple):
+    node: int
+    line: int
+    gain: float  # in the node's score, if it takes the unit
+
+
+@inlined
+def score_with_unit(nodes: Nodes, rows: Rows, line: int, unit: int) -> float:
+    it = nodes.at[unit]
+    if it.n_rows == 1:
+        return score_with(rows, nodes.counts[line], it.last_row, it.weight)
+    combine(rows, nodes.counts[line], nodes.counts[UNIT], nodes.counts[MERGED])
+    return score_of(rows, nodes.counts[MERGED])
+
+
+@inlined
+def add_unit(nodes: Nodes, rows: Rows, node: int, unit: int, score: float) -> None:
+    """Count a unit into a node, before it is linked anywhere beneath."""
+    it, added = nodes.at[node], nodes.at[unit]
+    if it.line == NONE and it.n_rows + added.n_rows > SMALL and take_line(nodes, node):
+        count(nodes, rows, node, nodes.counts[it.line])
+    if it.line != NONE:
+        line = nodes.counts[it.line]
+        if added.n_rows == 1:
+            add_row(rows, line, added.last_row, added.weight)
+        else:
+            combine(rows, line, nodes.counts[UNIT], line)
+    it.n_rows += added.n_rows
+    it.weight += added.weight
+    it.score = score
+
+
+@inlined
+def beats(nodes: Nodes, host: Host, other: Host, tie: float) -> bool:
+    """Tied hosts go by least weight, which keeps the tree shallow, and then by position."""
+    if other.node == NONE or host.gain > other.gain + tie:
+        return True
+    lighter = nodes.at[host.node].weight < nodes.at[other.node].weight * (1 - TIE)
+    return bool(lighter and host.gain >= other.gain - tie)
+
+
+@inlined
+def best_hosts(nodes: Nodes, rows: Rows, node: int, unit: int, tie: float) -> tuple[Host, Host]:
+    best = second = Host(np.int64(NONE), np.int64(NONE), 0.0)  # type: ignore[arg-type]
+    child: Any = np.int64(nodes.at[node].child)
+    while child != NONE:
+        scratch = SCRATCH
+        while scratch == best.line or scratch == second.line:
+            scratch += 1
+        line = line_of(nodes, rows, child, scratch)
+        host = Host(child, line, score_with_unit(nodes, rows, line, unit) - nodes.at[child].score)
+        if beats(nodes, host, best, tie):
+            best, second = host, best
+        elif beats(nodes, host, second, tie):
+            second = host
+        child = nodes.at[child].sibling
+    return best, second
+
+
+@inlined
+def partition(nodes: Nodes, node: int) -> tuple[int, float]:
+    """The number of a node's children, and the sum of their scores."""
+    size, total, child = 0, 0.0, nodes.at[node].child
+    while child != NONE:
+        size, total = size + 1, total + nodes.at[child].score
+        child = nodes.at[child].sibling
+    return size, total
+
+
+@inlined
+def category_utility(children: float, parent: float, weight: float, size: int) -> float:
+    """Fisher's measure, from the summed scores of `size` children and that of their parent."""
+    return (children - parent) / (weight * size)
+
+
+@inlined
+def choose(
+    nodes: Nodes,
+    rows: Rows,
+    limits: Limits,
+    node: int,
+    unit: int,
+    score: float,
+    may_merge: bool,
+    may_split: bool,
+) -> tuple[int, Host, Host]:
+    """The best operator at a node that has yet to count the unit; with it, it scores `score`.
+
+    Ties go to the operator that changes least: host, then new, merge and split.
+    """
+    at = nodes.at
+    weight = at[node].weight + at[unit].weight
+    best, second = best_hosts(nodes, rows, node, unit, TIE * weight)
+    if node == ROOT and limits.fixed_groups:
+        return HOST, best, second
+    size, total = partition(nodes, node)
+    n_below, below = partition(nodes, best.node)
+    operator, highest = HOST, category_utility(total + best.gain, score, weight, size)
+
+    if size < limits.max_children:
+        utility = category_utility(total + at[unit].score, score, weight, size + 1)
+        if utility > highest + TIE:
+            operator, highest = NEW, utility
+
+    if may_merge and size > 2:
+        united = max(n_below, 1) + max(partition(nodes, second.node)[0], 1) if limits.union else 2
+        if united <= limits.max_children:
+            combine(rows, nodes.counts[best.line], nodes.counts[second.line], nodes.counts[MERGED])
+            merged = score_with_unit(nodes, rows, MERGED, unit)
+            others = total - at[best.node].score - at[second.node].score
+            utility = category_utility(others + merged, score, weight, size - 1)
+            if utility > highest + TIE:
+                operator, highest = MERGE, utility
+
+    if may_split and n_below > 0 and size - 1 + n_below <= limits.max_children:
+        promoted = total - at[best.node].score + below  # scored without the unit
+        utility = category_utility(promoted, at[node].score, at[node].weight, size - 1 + n_below)
+        if utility > highest + TIE:
+            operator = SPLIT
+    return operator, best, second
+
+
+@helper
+def merge(nodes: Nodes, rows: Rows, limits: Limits, first: int, second: int) -> int:
+    """Replace two siblings by a node over them or, in a union, over their children."""
+    at, merged = nodes.at, new_node(nodes)
+    append(at, at[first].parent, merged)
+    for host in (first, second):
+        detach(at, host)
+        append(at, merged, host)
+    refresh(nodes, rows, merged)
+    for host in (first, second):
+        if limits.union and at[host].child != NONE:
+            dissolve(nodes, host)
+    if limits.max_depth < UNLIMITED:
+        fold_below(nodes, merged, limits.max_depth)
+    return merged
+
+
+@helper
+def fork(nodes: Nodes, rows: Rows, leaf: int) -> None:
+    """Make a leaf the parent of its old content. The concept keeps its id."""
+    copy, it = new_node(nodes), nodes.at[leaf]
+    nodes.at[copy].last_row, nodes.at[copy].n_rows = it.last_row, it.n_rows
+    nodes.at[copy].weight, nodes.at[copy].score = it.weight, it.score
+    if it.line != NONE and take_line(nodes, copy):
+        line = nodes.counts[nodes.at[copy].line]
+        combine(rows, nodes.counts[EMPTY], nodes.counts[it.line], line)
+    it.last_row = NONE
+    append(nodes.at, leaf, copy)
+
+
+@inlined
+def absorbs(nodes: Nodes, limits: Limits, leaf: int, unit: int, score: float) -> bool:
+    """Whether a leaf takes a unit in, since nothing is gained by keeping the two apart."""
+    at = nodes.at
+    if limits.max_depth < UNLIMITED and depth_of(at, leaf) >= limits.max_depth:
+        return True
+    if at[unit].child != NONE:
+        return False
+    weight = at[leaf].weight + at[unit].weight
+    utility = category_utility(at[leaf].score + at[unit].score, score, weight, 2)
+    return bool(utility <= TIE + (0.0 if leaf == ROOT else limits.cutoff))
+
+
+@helper
+def sort(nodes: Nodes, rows: Rows, limits: Limits, unit: int, node: int, reshape: bool) -> int:
+    """Sort a unit down from a node, and return the node that received it.
+
+    Without `reshape` there is no merging or splitting.
+    """
+    at = nodes.at
+    score = score_with_unit(nodes, rows, line_of(nodes, rows, node, SCRATCH), unit)
+    may_split = reshape
+    while at[node].child != NONE:
+        operator, best, second = choose(nodes, rows, limits, node, unit, score, reshape, may_split)
+        if operator == SPLIT:
+            dissolve(nodes, best.node)
+            continue
+        if operator == NEW:
+            break
+        host, hosted = best.node, at[best.node].score + best.gain
+        if operator == MERGE:
+            hosted = score_with_unit(nodes, rows, MERGED, unit)
+            host = merge(nodes, rows, limits, best.node, second.node)
+            if limits.union:  # start again here, where a split could now undo this for ever
+                may_split = False
+                continue
+        add_unit(nodes, rows, node, unit, score)
+        node, score, may_split = host, hosted, reshape
+
+    if at[node].child == NONE and absorbs(nodes, limits, node, unit, score):
+        add_unit(nodes, rows, node, unit, score)
+        while at[unit].child != NONE:
+            dissolve(nodes, at[unit].child)
+        join_rows(nodes, node, at[unit].last_row)
+        free_node(nodes, unit)
+        return node
+    if at[node].child == NONE:
+        fork(nodes, rows, node)
+    add_unit(nodes, rows, node, unit, score)
+    append(at, node, unit)
+    return node
+
+
+@kernel
+def insert(nodes: Nodes, rows: Rows, limits: Limits, order: Codes) -> int:
+    """Learn rows in the order given, while lines are to spare. Returns how many."""
+    for done in range(len(order)):
+        if nodes.tally[N_FREE_LINES] < SPARE_LINES:
+            return done
+        row, leaf = order[done], new_node(nodes)
+        it = nodes.at[leaf]
+        it.last_row = nodes.next_row[row] = row
+        it.n_rows, it.weight = 1, rows.weights[row]
+        it.score = score_with(rows, nodes.counts[EMPTY], row, it.weight)
+        if leaf != ROOT:
+            sort(nodes, rows, limits, leaf, ROOT, True)
+    return len(order)
+
+
+@kernel
+def redistribute(nodes: Nodes, rows: Rows, limits: Limits, units: Codes) -> int:
+    """Take each subtree out and sort it again whole (Fisher 1996). Returns how many moved.
+
+    Where the groups are fixed, a subtree stays within its group.
+    """
+    at, moved = nodes.at, 0
+    above = ROOT if limits.fixed_groups else NONE
+    for i in range(len(units)):
+        unit = units[i]
+        parent = top = at[unit].parent
+        if at[unit].id == NONE or parent <= above or partition(nodes, parent)[0] < 2:
+            continue
+        detach(at, unit)
+        refresh(nodes, rows, top)
+        while at[top].parent != above:
+            top = at[top].parent
+            refresh(nodes, rows, top)
+        count(nodes, rows, unit, nodes.counts[UNIT])
+        moved += sort(nodes, rows, limits, unit, top, False) != parent
+        if partition(nodes, parent)[0] == 1:
+            dissolve(nodes, at[parent].child)
+        if limits.max_depth < UNLIMITED and at[unit].id != NONE:
+            fold_below(nodes, unit, limits.max_depth)
+    return moved

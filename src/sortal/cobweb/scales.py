@@ -1,0 +1,64 @@
+"""The centre, deviation and weight of each numeric column, which take its unit out of play."""
+
+import numpy as np
+
+from sortal.arrays import Floats
+from sortal.cobweb.kernels.lanes import padded
+
+# A number this many deviations out shows that the scales are stale.
+REACH = 32
+
+# Rows that are compared to see how often a column repeats itself.
+SAMPLE = 512
+
+GOLDEN = (5**0.5 - 1) / 2
+
+
+def measure(numbers: Floats, weights: Floats) -> Floats:
+    """The scales as `Rows.scales` holds them. A column without spread has only its centre."""
+    columns = numbers.T.copy()
+    holes = np.isnan(columns)
+    centre = np.fmin.reduce(columns, axis=1)
+    columns -= centre[:, None]  # a constant column becomes exactly zero
+    columns[holes] = 0
+    known = np.maximum(~holes @ weights, 1e-300) if holes.any() else weights.sum()
+    mean = columns @ weights / known
+    columns -= mean[:, None]
+    columns[holes] = 0
+    columns *= columns
+    deviation = np.sqrt(columns @ weights / known)
+    inverse = np.divide(1, deviation, out=np.zeros_like(deviation), where=deviation > 0)
+    scales = unmeasured(len(centre))
+    scales[:, : len(centre)] = centre + mean, inverse, _variety(numbers) * (deviation > 0)
+    return scales
+
+
+def unmeasured(n_columns: int) -> Floats:
+    scales = np.zeros((3, padded(n_columns)))
+    scales[0] = np.nan
+    return scales
+
+
+def _variety(numbers: Floats) -> Floats:
+    """The chance that two rows differ in each column.
+
+    As the column's weight, it keeps a two-valued or mostly-zero number, which one split makes
+    constant, from counting for more than the same column would as a nominal one.
+    """
+    if len(numbers) > SAMPLE:  # evenly spread, and in step with no period in the data
+        numbers = numbers[(np.arange(SAMPLE) * GOLDEN % 1 * len(numbers)).astype(int)]
+    columns = np.sort(numbers.T.copy(), axis=1)
+    places = np.arange(1, len(numbers))
+    run_starts = np.maximum.accumulate((columns[:, 1:] != columns[:, :-1]) * places, axis=1)
+    equal_pairs = places.sum() - run_starts.sum(1)
+    known = (columns == columns).sum(1)
+    variety: Floats = 1 - equal_pairs / (known * (known - 1) / 2 + 1)
+    return variety
+
+
+def first_stranger(numbers: Floats, scales: Floats) -> int | None:
+    """The first row that the scales do not cover: far out, or a column's first or second value."""
+    centre, inverse, _ = scales[:, : numbers.shape[1]]
+    reach = np.divide(REACH, inverse, out=np.zeros_like(inverse), where=inverse > 0)
+    strange = ~(np.abs(numbers - centre) <= reach) & (numbers == numbers)
+    return int(strange.argmax()) // numbers.shape[1] if strange.any() else None

@@ -1,0 +1,43 @@
+"""The parameters that shape a tree."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+from sortal.cobweb.kernels.state import UNLIMITED, Limits
+from sortal.errors import SortalError
+
+
+def require_count(name: str, value: Any, least: int) -> None:
+    """Refuse anything but None or a whole number from `least` up."""
+    if value is not None and (
+        not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least
+    ):
+        raise SortalError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class Settings:
+    merge: str = "nest"
+    acuity: float = 0.5
+    cutoff: float = 0.0
+    max_depth: int | None = None
+    max_children: int | None = 16
+
+    def __post_init__(self) -> None:
+        if self.merge not in ("nest", "union"):
+            raise SortalError(f"merge must be 'nest' or 'union', not {self.merge!r}.")
+        if not (isinstance(self.acuity, Real) and 1e-3 <= self.acuity <= 1e3):
+            raise SortalError(
+                f"acuity must be between 0.001 and 1000 standard deviations, not {self.acuity!r}."
+            )
+        if not (isinstance(self.cutoff, Real) and 0 <= self.cutoff < float("inf")):
+            raise SortalError(f"cutoff must be a number from 0 up, not {self.cutoff!r}.")
+        require_count("max_depth", self.max_depth, 1)
+        require_count("max_children", self.max_children, 2)
+
+    def limits(self, fixed_groups: bool) -> Limits:
+        depth, children = (min(n or UNLIMITED, UNLIMITED) for n in (self.max_depth, self.max_children))
+        return Limits(
+            self.merge == "union", float(self.cutoff), int(depth), int(children), fixed_groups
+        )

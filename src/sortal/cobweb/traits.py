@@ -1,0 +1,110 @@
+"""What sets some rows apart from a wider set: one checkable statement for each column."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sortal.arrays import Array, Floats
+from sortal.table import Attribute, Table
+from sortal.table.wording import percent, roundest, spelled
+
+MOST_VALUES = 3
+
+# A longer statement must be this much better than a shorter one.
+WORTH_A_WORD = 1.15
+
+# A trait this much weaker than the best one is noise beside it.
+FAINT = 0.25
+
+
+@dataclass(frozen=True)
+class Trait:
+    """A statement that is true of more of a concept's rows than of the wider set's.
+
+    Shares are of all rows, by weight. A hole makes every statement false.
+    """
+
+    column: str
+    text: str
+    coverage: float  # the share of the concept that it is true of
+    baseline: float  # the share of the wider set that it is true of
+    precision: float  # of the rows that it is true of, the share that lie in the concept
+
+    def __str__(self) -> str:
+        return f"{self.text} ({percent(self.coverage)} against {percent(self.baseline)})"
+
+
+class Contrast:
+    """A wider set of a table's rows, prepared once for comparison with any of its subsets."""
+
+    def __init__(self, table: Table, weights: Floats, rows: Array) -> None:
+        self._rows = np.sort(rows)
+        self._weights = weights[self._rows]
+        self._columns = []
+        for attribute in sorted(table.schema.attributes, key=lambda a: a.name):
+            known = table.known(attribute)[self._rows]
+            values, places = np.unique(table.column(attribute)[self._rows][known], return_inverse=True)
+            bins = np.full(len(rows), len(values), np.int32)  # holes come last
+            bins[known] = places
+            wider = np.bincount(bins, self._weights, len(values) + 1)[:-1]
+            self._columns.append((attribute, values, bins, wider))
+
+    def traits(self, rows: Array, limit: int | None = None) -> list[Trait]:
+        """The strongest first. With a limit, faint ones are left out."""
+        members = np.searchsorted(self._rows, rows)
+        weights, whole = self._weights[members], self._weights.sum()
+        size, found = weights.sum(), []
+        for attribute, values, bins, wider in self._columns:
+            inside = np.bincount(bins[members], weights, len(values) + 1)[:-1]
+            if not inside.any():
+                continue
+            excess = (inside / inside.sum() - wider / wider.sum()).round(12)
+            state = _value_set if attribute.is_coded else _interval
+            if excess.max() > 0:
+                chosen, text = state(attribute, values, excess)
+                own, anywhere = float(inside[chosen].sum()), float(wider[chosen].sum())
+                shares = float(own / size), float(anywhere / whole), own / anywhere
+                found.append(Trait(attribute.name, text, *shares))
+        found = sorted((t for t in found if _strength(t) > 0), key=_strength, reverse=True)
+        if limit is None:
+            return found
+        return [t for t in found[:limit] if _strength(t) >= FAINT * _strength(found[0])]
+
+
+def _strength(trait: Trait) -> float:
+    return round(trait.coverage - trait.baseline, 9)
+
+
+def _value_set(attribute: Attribute, codes: Array, excess: Floats) -> tuple[Array, str]:
+    names = [spelled(attribute, code) for code in codes]
+    ranked = np.lexsort((names, -excess))
+    gains, n = excess[ranked].cumsum(), 1
+    while n < min(MOST_VALUES, len(codes)) and gains[n] > WORTH_A_WORD * gains[n - 1]:
+        n += 1
+    if -excess[ranked[-1]] > WORTH_A_WORD * gains[n - 1]:
+        return ranked[:-1], f"{attribute.name} is not {names[ranked[-1]]}"
+    return ranked[:n], f"{attribute.name} is {' or '.join(names[i] for i in ranked[:n])}"
+
+
+def _interval(attribute: Attribute, values: Floats, excess: Floats) -> tuple[slice, str]:
+    """The run of values with the most excess, open at one end if that is nearly as good."""
+    before = np.append(0, excess.cumsum()).round(9)
+    end = int((before - np.minimum.accumulate(before)).argmax())
+    start = end - int(before[end::-1].argmin())
+    if WORTH_A_WORD * max(before.max(), -before.min()) >= before[end] - before[start]:
+        low_is_better = before.max() >= -before.min() and before.max() > 0
+        start, end = (0, int(before.argmax())) if low_is_better else (int(before.argmin()), len(values))
+    name, low, high = attribute.name, spelled(attribute, values[start]), spelled(attribute, values[end - 1])
+
+    def cut(place: int) -> str:
+        return spelled(attribute, roundest(attribute, values[place - 1], values[place]))
+
+    if end - start == 1 and (attribute.kind == "ordinal" or len(low) <= 10):
+        text = f"{name} is {low}"
+    elif end == len(values):
+        text = f"{name} ≥ {cut(start) if start else low}"
+    elif attribute.kind == "ordinal":
+        text = f"{name} is {low} to {high}" if start else f"{name} ≤ {high}"
+    else:
+        text = f"{cut(start)} ≤ {name} < {cut(end)}" if start else f"{name} < {cut(end)}"
+    return slice(start, end), text

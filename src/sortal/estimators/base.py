@@ -1,0 +1,92 @@
+"""What every estimator shares: scikit-learn's conventions, and state as plain data."""
+
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+
+from sortal.errors import SortalError
+from sortal.table import Schema
+from sortal.table.cells import as_value
+
+
+class Estimator(BaseEstimator):
+    """A subclass gives its learned schema, and its learned state as plain data and arrays."""
+
+    @property
+    def schema_(self) -> Schema:
+        """How each column was read."""
+        raise NotImplementedError
+
+    @property
+    def holds_rows(self) -> bool:
+        """Whether single training rows can be read from the model."""
+        return False
+
+    def _learned(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _restore(self, learned: dict[str, Any]) -> None:
+        """The inverse of `_learned`. It trusts nothing, and raises ValueError on nonsense."""
+        raise NotImplementedError
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "schema_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _not_fitted(self) -> Exception:
+        error: Exception = NotFittedError(f"This {type(self).__name__} is not fitted: call fit.")
+        return error
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.schema_.columns)
+
+    @property
+    def feature_names_in_(self) -> Any:
+        if not self.schema_.named:
+            raise AttributeError("The model was fitted on columns without names.")
+        return np.array(list(self.schema_.positions), object)
+
+    def to_state(self) -> dict[str, Any]:
+        parameters = {name: _plain(value) for name, value in self.get_params(False).items()}
+        return {"parameters": parameters, "learned": self._learned()}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        self = cls(**{name: _rich(value) for name, value in state["parameters"].items()})
+        self._restore(state["learned"])
+        return self
+
+
+def _plain(value: Any) -> Any:
+    """A parameter as JSON can hold it. Mappings become pairs, as their keys may be numbers."""
+    if isinstance(value, np.random.RandomState | np.random.Generator):
+        return None
+    if isinstance(value, Mapping):
+        return {"pairs": [[_plain(key), _plain(item)] for key, item in value.items()]}
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [_plain(item) for item in value]
+    return value if type(value) is float else as_value(value, "a parameter")
+
+
+def _rich(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _rich(item) for key, item in value["pairs"]}
+    return [_rich(item) for item in value] if isinstance(value, list) else value
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31)
+    if isinstance(random_state, Integral | np.random.Generator | None):
+        if not isinstance(random_state, Integral) or int(random_state) >= 0:
+            return np.random.default_rng(random_state)  # type: ignore[arg-type]
+    raise SortalError(f"random_state must be a whole number from 0 up, not {random_state!r}.")

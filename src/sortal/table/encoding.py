@@ -1,0 +1,198 @@
+"""Match a table's columns to a schema by name, and encode them."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sortal.arrays import Array
+from sortal.errors import SortalWarning, TableError
+from sortal.table.cells import as_value, codes_of, kind_of, listed, numbers_of, with_values
+from sortal.table.columns import Column
+from sortal.table.frames import Input, open_input
+from sortal.table.schema import Attribute, Schema, loose, loose_index
+from sortal.table.table import Table
+
+# By column name or position: a kind, or an ordinal's values in their order.
+Kinds = Mapping[Any, str | Sequence[Any]]
+
+_DECLARABLE = ("nominal", "boolean", "ordinal", "numeric", "date", "ignore")
+
+
+def learn(
+    X: Any,
+    schema: Schema | None = None,
+    kinds: Kinds | None = None,
+    ignore: Iterable[Any] | None = None,
+) -> Table:
+    """Encode X under a new schema, or under `schema` extended by X's new columns and values."""
+    source = open_input(X)
+    known = schema or Schema(named=source.named)
+    names = _match(source, known) if schema else source.names
+    declared = _declared(kinds, ignore, names, strict=not schema and not source.records)
+    if schema and not source.records and (absent := _absent(known, names)):
+        _warn(f"The table lacks {_listing(absent)}; taken as holes in these rows.")
+    columns = {column.name: column for column in known.columns}
+    columns |= {name: Attribute(name, "empty") for name in names if name not in columns}
+    widths, cells = {True: len(known.coded), False: len(known.ordered)}, {}
+    # New columns are placed by name, so that their order in X changes nothing.
+    for name, read in sorted(zip(names, source.readers, strict=True), key=lambda pair: pair[0]):
+        attribute, wanted = columns[name], declared.get(name)
+        if attribute.kind == "empty" and isinstance(wanted, str) and wanted == "ignore":
+            attribute = Attribute(name, "ignored")
+        if attribute.kind != "ignored":
+            column = read(name)
+            if attribute.kind == "empty":
+                attribute = _new_attribute(column, wanted)
+            if attribute.kind != "empty":
+                attribute, cells[name] = _extend(attribute, column, wanted)
+                if attribute.index < 0:
+                    attribute = replace(attribute, index=widths[attribute.is_coded])
+                    widths[attribute.is_coded] += 1
+        columns[name] = attribute
+    if tuple(columns.values()) != known.columns:
+        known = replace(known, columns=tuple(columns.values()))
+    if not known.attributes:
+        raise TableError("The table has no usable column: each is ignored or holds only holes.")
+    return _assemble(known, source.n_rows, cells)
+
+
+def encode(X: Any, schema: Schema, optional: Iterable[str] = ()) -> Table:
+    """Encode X as a model knows its columns. Unseen values become holes, with a warning."""
+    source = open_input(X)
+    names = _match(source, schema)
+    if absent := [name for name in _absent(schema, names) if name not in optional]:
+        strangers = [name for name in names if name not in schema.positions]
+        message = f"The table lacks {_listing(absent)}, which the model knows."
+        if strangers:
+            message += f" It has {_listing(strangers)}, which the model does not know."
+        if not source.records or (strangers and len(absent) == len(schema.attributes)):
+            raise TableError(f"{message} Rename a column, or add it with null cells.")
+        if strangers:
+            _warn(f"{message} Absent keys are taken as holes.")
+    cells = {}
+    for name, read in zip(names, source.readers, strict=True):
+        if name not in schema.positions or (a := schema.columns[schema.positions[name]]).index < 0:
+            continue
+        if a.kind in ("numeric", "date"):
+            cells[name] = numbers_of(read(name), a.kind)
+            continue
+        positions, values = listed(read(name))
+        codes = codes_of(a, values)
+        unseen = [i for i, code in enumerate(codes) if code < 0 and values[i] is not None]
+        if unseen and (rows := np.isin(positions, unseen)).any():
+            examples = _listing([values[i] for i in np.unique(positions[rows])], "value")
+            _warn(
+                f"Column {name!r} has {examples}, which the model has not seen, in "
+                f"{rows.sum():,} of {len(rows):,} rows; taken as unknown."
+            )
+        cells[name] = _lookup(a, codes, positions)
+    return _assemble(schema, source.n_rows, cells)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, SortalWarning, stacklevel=5)
+
+
+def _listing(items: Sequence[Any], noun: str = "column") -> str:
+    shown = ", ".join(map(repr, items[:5]))
+    more = f" and {len(items) - 5:,} more" if len(items) > 5 else ""
+    return f"{noun}{'s' * (len(items) > 1)} {shown}{more}"
+
+
+def _absent(schema: Schema, names: Sequence[str]) -> list[str]:
+    present = set(names)
+    return [a.name for a in schema.attributes if a.name not in present]
+
+
+def _match(source: Input, schema: Schema) -> list[str]:
+    """The schema's name for each of the source's columns, or its own if it is new."""
+    exact = schema.positions.keys() & source.names
+    if not source.named or not (schema.named or exact):
+        if len(source.names) != len(schema.columns):
+            raise TableError(
+                f"X has {len(source.names)} features, but sortal is expecting "
+                f"{len(schema.columns)} features as input. Unnamed columns are matched by position."
+            )
+        return list(schema.positions)
+    if len(exact) == len(source.names):
+        return source.names
+    names = list(source.names)
+    for form, position in loose_index(source.names).items():
+        if names[position] not in exact and form in schema.loose_positions:
+            names[position] = schema.columns[schema.loose_positions[form]].name
+    return names
+
+
+def _declared(
+    kinds: Kinds | None, ignore: Iterable[Any] | None, names: Sequence[str], strict: bool
+) -> dict[str, Any]:
+    if kinds is not None and not isinstance(kinds, Mapping):
+        raise TableError(f"kinds must map columns to kinds, as in {{'zip': 'nominal'}}: {kinds!r}")
+    if isinstance(ignore, str | int):
+        ignore = [ignore]
+    ignored = dict.fromkeys(() if ignore is None else ignore, "ignore")
+    declared = {}
+    for key, kind in {**(kinds or {}), **ignored}.items():
+        if isinstance(kind, str) and kind not in _DECLARABLE:
+            raise TableError(
+                f"Column {key!r} is declared {kind!r}. Use one of {', '.join(_DECLARABLE)}, "
+                "or a list of its values in order."
+            )
+        if str(key) in names:
+            declared[str(key)] = kind
+        elif isinstance(key, int | np.integer) and -len(names) <= key < len(names):
+            declared[names[key]] = kind
+        elif (position := loose_index(names).get(loose(str(key)))) is not None:
+            declared[names[position]] = kind
+        elif strict:
+            raise TableError(f"There is no column {key!r}. The table has {_listing(names)}.")
+    return declared
+
+
+def _new_attribute(column: Column, wanted: Any) -> Attribute:
+    name = column.name
+    if wanted is None:
+        return Attribute(name, kind_of(column))
+    if not isinstance(wanted, str):
+        return Attribute(name, "ordinal")
+    if wanted == "boolean":
+        return Attribute(name, "boolean", values=(False, True))
+    if wanted == "ordinal" and column.kind != "ordinal":
+        if kind_of(column) not in ("numeric", "date"):
+            raise TableError(f"Column {name!r} is declared ordinal: give its values in order.")
+        values = [value for value in listed(column)[1] if value is not None]
+        return Attribute(name, "ordinal", values=tuple(sorted(values)))
+    return Attribute(name, wanted)  # type: ignore[arg-type]
+
+
+def _extend(attribute: Attribute, column: Column, wanted: Any) -> tuple[Attribute, Array]:
+    """The attribute with the column's new values, and the column's cells."""
+    if attribute.kind in ("numeric", "date"):
+        return attribute, numbers_of(column, attribute.kind)
+    positions, values = listed(column)
+    ranked = column.kind == "ordinal"
+    if attribute.kind == "ordinal" and not isinstance(wanted, str | None):
+        order = [as_value(value, column.name) for value in wanted]
+        attribute, ranked = with_values(attribute, order, ranked=True), False
+    attribute = with_values(attribute, values, ranked)
+    return attribute, _lookup(attribute, codes_of(attribute, values), positions)
+
+
+def _lookup(attribute: Attribute, codes: list[int], positions: Array) -> Array:
+    if attribute.is_coded and codes == list(range(len(codes))):
+        return positions
+    cells = np.array([*codes, -1], np.int32)[positions]
+    return cells if attribute.is_coded else np.where(cells < 0, np.nan, cells)
+
+
+def _assemble(schema: Schema, n_rows: int, cells: Mapping[str, Array]) -> Table:
+    codes = np.empty((len(schema.coded), n_rows), np.int32)
+    numbers = np.empty((len(schema.ordered), n_rows))
+    for a in schema.coded:
+        codes[a.index] = cells.get(a.name, -1)
+    for a in schema.ordered:
+        numbers[a.index] = cells.get(a.name, np.nan)
+    return Table(schema, codes.T.copy(), numbers.T.copy())
