@@ -10,9 +10,9 @@ from typing import Literal
 
 import polars as pl
 
-from sortal.files.dates import parse_dates
+from sortal.files.dates import parse_dates, template_of
 from sortal.files.holes import Holes
-from sortal.files.numerals import narrowed, plain_digits
+from sortal.files.numerals import is_number, narrowed, plain_digits
 from sortal.files.options import flag
 
 TRUE = ("true", "yes", "y", "t", "1", "1.0", "wahr", "vrai")
@@ -53,8 +53,17 @@ def stripped(raw: pl.Series) -> pl.Series:
 
 
 def _distinct(raw: pl.Series) -> pl.DataFrame:
-    counts = raw.drop_nulls().rename("raw").value_counts()
+    counts = raw.to_frame("raw").lazy().group_by("raw").len("count").drop_nulls().collect()
     return counts.with_columns(text=stripped(counts["raw"]))
+
+
+def _are_keys(raw: pl.Series) -> bool:
+    start = raw.head(1000).drop_nulls()
+    if start.n_unique() < 500 or any(is_number(cell) or template_of(cell) for cell in start[:50]):
+        return False
+    # In one letter case and with a digit, no two are the same value and none is a hole.
+    shapes = (rf"^[{letters}_-]*[0-9][0-9{letters}_.@-]*$" for letters in ("A-Z", "a-z"))
+    return any(start.str.contains(s).all() and raw.str.contains(s).all() for s in shapes)
 
 
 class Cells:
@@ -68,11 +77,11 @@ class Cells:
         self.raw = raw
         self.plain = self._cast()
         self._all: pl.DataFrame | None = None
+        self.keys = self.plain is None and _are_keys(raw)
+        """A long column of codes with nothing to tidy, whose values need not be counted."""
         self.odd: pl.DataFrame | None = None
-        """The values that are not plain; None if there are none."""
-        if self.plain is None:
-            self.odd = self._all = _distinct(raw)
-        elif self.plain.null_count() > raw.null_count():
+        """Beside plain cells, the values that are not plain; None if there are none."""
+        if self.plain is not None and self.plain.null_count() > raw.null_count():
             self.odd = _distinct(raw.filter(self.plain.is_null()))
 
     def _cast(self) -> pl.Series | None:
@@ -108,6 +117,12 @@ def apply_reading(reading: Reading, cells: Cells) -> pl.Series:
     """Type a text column. Raises `MisfitError` for a cell that the reading does not allow."""
     if reading.kind in ("integer", "float"):
         return _numbers(reading, cells)
+    if (
+        reading.kind == "nominal"
+        and cells.keys
+        and not (reading.spellings or reading.holes.numbers)
+    ):
+        return cells.raw
     values = cells.distinct()
     holes = reading.holes.among(values["text"])
     if reading.kind == "nominal":
@@ -122,11 +137,13 @@ def apply_reading(reading: Reading, cells: Cells) -> pl.Series:
         lower = values["text"].str.to_lowercase()
         new = lower.replace_strict(truth, default=None, return_dtype=pl.Boolean)
         _require(cells, values.filter(new.is_null()), "true or false")
-    else:
-        new = parse_dates(narrowed(values["text"]), reading.formats)
-        _require(cells, values.filter(new.is_null()), "a date like the others, or like 2024-01-31")
-        new = new.cast(pl.Date) if reading.kind == "date" else new
-    return _mapped(cells.raw, values["raw"], new)
+        truths = cells.raw.is_in(values["raw"].filter(new).implode())
+        if holes.any():
+            return truths.set(~cells.raw.is_in(values["raw"].implode()).fill_null(False), None)
+        return truths
+    new = parse_dates(narrowed(values["text"]), reading.formats)
+    _require(cells, values.filter(new.is_null()), "a date like the others, or like 2024-01-31")
+    return _mapped(cells.raw, values["raw"], new.cast(pl.Date) if reading.kind == "date" else new)
 
 
 def _mapped(raw: pl.Series, old: pl.Series, new: pl.Series) -> pl.Series:
@@ -144,9 +161,7 @@ def _numbers(reading: Reading, cells: Cells) -> pl.Series:
         and (reading.decimal == "," or dtype == pl.Int64)
     ):
         plain = None  # to the cast, the point in 1.200 was a decimal one
-    if plain is not None and any(
-        hole[-1:].isdigit() or "inf" in hole for hole in reading.holes.any_case - {"0000-00-00"}
-    ):
+    if reading.holes.numbers:
         plain = None  # a hole such as -999 was a number to the cast
     values = cells.distinct() if plain is None else cells.odd
     if values is not None:

@@ -48,6 +48,8 @@ def in_order(template: str, day_first: bool) -> str:
 def parse_dates(text: pl.Series, formats: tuple[str, ...]) -> pl.Series:
     """Read each cell by the first format that fits. A time with an offset becomes UTC."""
     parsed = pl.repeat(None, len(text), dtype=pl.Datetime("us"), eager=True)
+    if any("%B" in format for format in formats):
+        text = text.str.replace(r"(?i)sept\b", "Sep")
     for format in formats:
         attempt = text.str.to_datetime(format, time_unit="us", strict=False, cache=False)
         attempt = attempt.dt.replace_time_zone(None)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import mmap
 import re
 from functools import cache
 
@@ -18,15 +19,24 @@ _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _BOM = b"\xef\xbb\xbf"
 
 
-def to_utf8(name: str, data: bytes, encoding: str | None, notes: list[str]) -> bytes:
+class Mapped(mmap.mmap):
+    """A long file in place. Copying it would take half as long as parsing it."""
+
+    path: str
+
+
+Data = bytes | Mapped
+
+
+def to_utf8(name: str, data: Data, encoding: str | None, notes: list[str]) -> Data:
     """Return the text as UTF-8 without a byte-order mark."""
-    if encoding is None and not data.isascii():
-        encoding = _encoding(name, data)
+    if encoding is None and (telling := _telling_lines(data)):
+        encoding = _encoding(name, telling)
         if encoding != "utf_8":
             notes.append(f"Read as {'UTF-16' if encoding == 'utf_16' else 'Windows-1252'}.")
     if encoding not in (None, "utf_8"):
         try:
-            data = data.decode(str(encoding)).encode()
+            data = str(data, str(encoding)).encode()
         except (LookupError, UnicodeError) as error:
             raise TableError(f"{name}: {error}. Give another --encoding.") from None
     start = data[:4096]
@@ -35,7 +45,20 @@ def to_utf8(name: str, data: bytes, encoding: str | None, notes: list[str]) -> b
             f"{name} does not look like text. If it is UTF-16 without a byte-order mark, "
             "use --encoding utf-16-le."
         )
-    return data.removeprefix(_BOM)
+    return data[len(_BOM) :] if start.startswith(_BOM) else data
+
+
+def _telling_lines(data: Data) -> bytes:
+    """The lines around the first byte that is not ASCII, if any. Parsing checks the rest."""
+    step = 2**16
+    starts = range(0, len(data), step)
+    at = next((at for at in starts if not data[at : at + step].isascii()), None)
+    if at is None:
+        return b""
+    if len(data) < 16 * step or 0 in data[:step]:  # UTF-16 cannot be cut at any line feed
+        return data[:]
+    end = data.find(b"\n", at + 2 * step)
+    return data[at : end if end > 0 else None]
 
 
 def _encoding(name: str, data: bytes) -> str:
@@ -57,11 +80,11 @@ def _encoding(name: str, data: bytes) -> str:
 
 
 def read_grid(
-    name: str, data: bytes, options: ReadOptions, notes: list[str]
+    name: str, data: Data, options: ReadOptions, notes: list[str]
 ) -> tuple[pl.DataFrame, Origin]:
     """Return every record, blank ones and the header too, as text columns."""
     text = to_utf8(name, data, options.encoding, notes)
-    marked = text is not data and text != data
+    marked = text is not data and len(text) != len(data)
     hint = re.match(rb'"?sep=([,;\t|])"?[,;]*[\r\n]', text)  # Excel's way to name the separator
     given = options.separator or (hint[1].decode() if hint else None)
     separator, quote = _dialect(text, given, options.quote)
@@ -69,14 +92,17 @@ def read_grid(
         notes.append(f"Fields are separated by {_SEPARATORS[separator]}.")
     text = _standard_line_ends(_standard_quotes(name, text, separator, quote), quote)
     if hint:
-        text = text[text.index(b"\n") :]
+        text = text[text.find(b"\n", 0) :]
 
     counts = _field_counts(text, separator, quote)
     width = max(counts)
     limits.check_columns(name, width)
+    if text[:1] == b"x" and text[1:2] in b"\x01^\x9c\xda":
+        text = _BOM + text[:]  # polars would take a column named x^2 for the start of zlib data
     try:
         grid = pl.read_csv(
-            text,
+            text.path if isinstance(text, Mapped) else text,
+            glob=False,
             has_header=False,
             separator=separator,
             quote_char=quote,
@@ -86,7 +112,7 @@ def read_grid(
             truncate_ragged_lines=False,
         )
     except pl.exceptions.PolarsError as error:
-        raise TableError(_complaint(name, text, separator, quote, width, error)) from None
+        raise TableError(_complaint(name, text[:], separator, quote, width, error)) from None
 
     @cache
     def lines() -> pl.Series:
@@ -99,7 +125,7 @@ def read_grid(
     return grid, Origin("csv", lines, separator, marked, fields=fields)
 
 
-def _dialect(text: bytes, separator: str | None, quote: str | None) -> tuple[str, str]:
+def _dialect(text: Data, separator: str | None, quote: str | None) -> tuple[str, str]:
     if separator is None:
         from clevercsv import Detector
 
@@ -114,10 +140,10 @@ def _dialect(text: bytes, separator: str | None, quote: str | None) -> tuple[str
     return separator or ",", quote or '"'
 
 
-def _standard_quotes(name: str, text: bytes, separator: str, quote: str) -> bytes:
+def _standard_quotes(name: str, text: Data, separator: str, quote: str) -> Data:
     """Rewrite `a, "b"` and `5" nail` as RFC 4180 has them, which is all that polars reads."""
     mark = quote.encode()
-    if mark not in text:
+    if text.find(mark, 0) < 0:
         return text
     q, ends = re.escape(mark), re.escape(separator.encode()) + rb"\r\n"
     enclosed = rb"%b[^%b]*+(?:%b%b[^%b]*+)*+%b" % ((q,) * 6)
@@ -146,21 +172,21 @@ def _standard_quotes(name: str, text: bytes, separator: str, quote: str) -> byte
     return b"".join([*parts, text[done:]]) if parts else text
 
 
-def _end(pattern: re.Pattern[bytes], text: bytes, start: int) -> int:
+def _end(pattern: re.Pattern[bytes], text: Data, start: int) -> int:
     match = pattern.match(text, start)
     return match.end() if match else start
 
 
-def _standard_line_ends(text: bytes, quote: str) -> bytes:
+def _standard_line_ends(text: Data, quote: str) -> Data:
     lone = re.compile(rb"\r(?!\n)")
-    if b"\r" not in text or not lone.search(text):
+    if text.find(b"\r", 0) < 0 or not lone.search(text):
         return text
-    parts = text.split(quote.encode())
+    parts = text[:].split(quote.encode())
     parts[::2] = [lone.sub(b"\n", part) for part in parts[::2]]  # those outside quotes
     return quote.encode().join(parts)
 
 
-def _field_counts(text: bytes, separator: str, quote: str) -> list[int]:
+def _field_counts(text: Data, separator: str, quote: str) -> list[int]:
     """The number of fields in each of the first records. Polars pads them all to one."""
     end = text.find(b"\n", 4 * _SAMPLE_BYTES)
     outside = b"".join(text[: end if end > 0 else None].split(quote.encode())[::2])
@@ -171,6 +197,13 @@ def _complaint(
     name: str, text: bytes, separator: str, quote: str, width: int, error: Exception
 ) -> str:
     """Polars does not say which line it refused."""
+    try:
+        text.decode()
+    except UnicodeDecodeError as broken:
+        line = text.count(b"\n", 0, broken.start) + 1
+        return (
+            f"{name}, line {line} is not UTF-8. Save the file in one encoding, or use --encoding."
+        )
     stream = io.TextIOWrapper(io.BytesIO(text), "utf-8", "replace", newline="")
     records = csv.reader(stream, delimiter=separator, quotechar=quote)
     try:

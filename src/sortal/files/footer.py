@@ -1,4 +1,4 @@
-"""Which of a table's last rows are totals or footnotes rather than data."""
+"""Which of a table's rows are totals or footnotes rather than data."""
 
 import re
 
@@ -15,6 +15,8 @@ _SUMMARY = re.compile(
     r"|average|avg|mean|median|count|min|max|\u5408\u8a08|\u5408\u8ba1|\u0438\u0442\u043e\u0433\u043e)"
     r"(?: ?\(.*\))? ?:?"
 )
+_SUBTOTAL = r"(?i)\b(?:sub-?)?total\b|summe\b"
+_LONGEST_REPORT = 100_000
 _FOOTNOTE = re.compile(
     r"(?:sources?|notes?|quelle) ?:|(?:generated|exported|printed|created) (?:on|at|by)\b"
     r"|\(?\d+ (?:rows?|records?)\b|end of (?:report|file|data)|```|[*#\u00a9] |copyright\b"
@@ -35,8 +37,10 @@ def is_totals(row: Row, above: pl.DataFrame, amounts: list[int], holes: Holes) -
     numbers = [c for c in amounts if is_amount(row[c])]
     labels = [c for c in words if _SUMMARY.fullmatch(fold(row[c]))]
     textual = len(row) - len(amounts)
-    if not numbers or above.height < 2 or len(words) > max(1, len(labels)):
+    if not numbers or above.height < 2:
         return False
+    if len(words) > max(1, len(labels)):
+        return bool(labels) and all(_sums_up(row[c], above.to_series(c), False) for c in numbers)
     if not words:
         sums = (_sums_up(row[c], above.to_series(c), False) for c in numbers)
         return (
@@ -56,15 +60,37 @@ def is_totals(row: Row, above: pl.DataFrame, amounts: list[int], holes: Holes) -
     return any(_sums_up(row[c], above.to_series(c), True) for c in numbers)
 
 
+def subtotals(grid: pl.DataFrame, first: int, amounts: list[int]) -> set[int]:
+    """The rows, before the last, that say "total" and add up the rows since the one before."""
+    if grid.height > _LONGEST_REPORT or not amounts:
+        return set()
+    labels = pl.any_horizontal(pl.nth(range(min(3, grid.width))).str.contains(_SUBTOTAL))
+    found, start, misses = set[int](), first, 0
+    for record in grid.select(labels).to_series().head(-1).arg_true():
+        if record <= start:
+            continue
+        row = [(cell or "").strip() for cell in grid.row(record)]
+        block = grid.slice(start, record - start)
+        numbers = [c for c in amounts if is_amount(row[c])]
+        # A lone row and its equal prove little, so the first group needs two.
+        fewest = 1 if found else 2
+        if numbers and all(_sums_up(row[c], block.to_series(c), False, fewest) for c in numbers):
+            found.add(record)
+        elif (misses := misses + 1) > 2:
+            return set()  # the word is a value here, and any sum was chance
+        start = record + 1
+    return found if len(found) > misses else set()
+
+
 def is_labelled_total(row: Row) -> bool:
     return any(_SUMMARY.fullmatch(fold(cell)) for cell in row if cell)
 
 
-def _sums_up(cell: str, column: pl.Series, or_mean: bool) -> bool:
+def _sums_up(cell: str, column: pl.Series, or_mean: bool, fewest: int = 2) -> bool:
     for decimal in ".,":
         claimed = parse_numbers(pl.Series([cell]), decimal)[0]
         values = parse_numbers(stripped(column), decimal).drop_nulls()
-        if claimed is None or len(values) < 2:
+        if claimed is None or len(values) < fewest:
             continue
         total = float(values.sum())
         # A sum of rounded cells is a little off the rounded sum.

@@ -88,7 +88,9 @@ def read_parquet(name: str, data: bytes, options: ReadOptions, notes: list[str])
 
 
 def read_jsonl(name: str, data: bytes, options: ReadOptions, notes: list[str]) -> Loaded:
-    text = to_utf8(name, data, options.encoding, notes)
+    text = to_utf8(name, data, options.encoding, notes)[:]
+    if re.match(rb"\s*\[", text):
+        raise TableError(f"{name} is a JSON array. Save one object on each line, as JSON Lines.")
     try:
         frame = pl.read_ndjson(text, infer_schema_length=None)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
@@ -126,8 +128,12 @@ _ATTRIBUTE = r"""(?im)^([ \t]*@attribute\s+(?:'[^'\n]*'|"[^"\n]*"|\S+)\s+)"""
 def read_arff(name: str, data: bytes, options: ReadOptions, notes: list[str]) -> Loaded:
     import arff
 
-    text = re.sub(r"\r\n?", "\n", to_utf8(name, data, options.encoding, notes).decode())
+    try:
+        text = re.sub(r"\r\n?", "\n", to_utf8(name, data, options.encoding, notes)[:].decode())
+    except UnicodeDecodeError as error:
+        raise TableError(f"{name}: {error}. Name its encoding with --encoding.") from None
     # liac-arff knows neither dates nor ranges, and truncates a fraction in an integer column.
+    dated = [bool(date) for _, date in re.findall(_ATTRIBUTE + r"(date\b)?", text)]
     text = re.sub(_ATTRIBUTE + r"date\b.*", r"\1string", text)
     text = re.sub(_ATTRIBUTE + r"(?:integer|real|numeric)\b.*", r"\1real", text)
     text = re.sub(r"(?im)^[ \t]*(@attribute|@relation)[ \t]+", r"\1 ", text)
@@ -148,7 +154,7 @@ def read_arff(name: str, data: bytes, options: ReadOptions, notes: list[str]) ->
             columns.append(column.cast(pl.Int64) if whole else column)
         else:
             columns.append(pl.Series(title, values, pl.String))
-            if isinstance(declared, list):
+            if not any(dated[position : position + 1]):
                 kinds[title] = "nominal"
 
     @cache

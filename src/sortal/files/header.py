@@ -71,7 +71,11 @@ def find_start(rows: Sequence[Row], holes: Holes, known: Collection[str]) -> tup
     for position in [later for later in used if later > start][:_DEEPEST]:
         if _outranks(rows, position, start, holes):
             return position, True
-    return start, _is_header(rows, start, holes)
+    if _is_header(rows, start, holes):
+        return start, True
+    while start and any(map(is_amount, rows[start - 1])):
+        start -= 1  # rows with many holes are no title
+    return start, False
 
 
 def _outranks(rows: Sequence[Row], position: int, start: int, holes: Holes) -> bool:
@@ -81,6 +85,7 @@ def _outranks(rows: Sequence[Row], position: int, start: int, holes: Holes) -> b
     if len(set(names)) < len(names) or row == rows[start] or len(names) < 2:
         return False
     widest, after_gap = max(map(_filled, above)), not any(rows[position - 1])
+    widest += bool(row[0]) and not any(earlier[0] for earlier in above)  # an unnamed index
     grouped = len(above) == 1 and len(set(filter(None, above[0]))) < _filled(above[0])
     if not (len(names) > widest or (len(names) == widest and (after_gap or grouped))):
         return False
@@ -122,7 +127,7 @@ def _is_header(rows: Sequence[Row], start: int, holes: Holes) -> bool:
             return True
         raise UnclearHeaderError(start)
     categories = [c for c in words if 0 < 5 * len(set(values[c])) <= len(values[c])]
-    if categories and len(below) < len(rows) - start - 1 + len(categories):
+    if categories:
         raise UnclearHeaderError(start)  # its words are none of their columns' few values
     return False
 
@@ -142,7 +147,9 @@ def is_units(row: Row, below: Sequence[Row], holes: Holes, strictly: bool = Fals
     """Whether the row under the header gives units rather than values."""
     amounts = amount_columns(below, holes)
     labels = [row[column] for column in amounts if row[column] not in holes]
-    if not labels or any(is_amount(cell) and not cell.startswith("(") for cell in row):
+    if 0 < sum(row[column] == "-" for column in amounts) == _filled(row) < len(row):
+        return True  # a dash marks a number that has no unit
+    if not labels or any(map(is_amount, row)):
         return False
     rest = [(c, cell) for c, cell in enumerate(row) if c not in amounts and cell not in holes]
     if any(cell == other[column] for column, cell in rest for other in below):

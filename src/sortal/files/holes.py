@@ -38,6 +38,8 @@ class Holes:
 
     any_case: frozenset[str] = frozenset()
     exact: frozenset[str] = frozenset()
+    numbers: bool = False
+    """Some of them, such as -999, would pass for numbers or codes."""
 
     def among(self, text: pl.Series) -> pl.Series:
         """Which of these stripped cells are holes."""
@@ -55,6 +57,7 @@ def holes_for(options: ReadOptions, *, numbers: bool, na_is_value: bool = False)
     return Holes(
         (any_case - kept) | {"", *(word.strip().lower() for word in options.missing)},
         frozenset(word for word in _IN_THIS_CASE if word.lower() not in kept),
+        any(re.search(r"(?i)[0-9]|inf", word) for word in options.missing),
     )
 
 

@@ -75,9 +75,7 @@ def _numeric(values: pl.Series, leading: bool) -> str | None:
 
 def _names_a_row(words: list[str]) -> bool:
     things = "customer|client|patient|subject|respondent|participant|person|user|sample|item|order"
-    return bool(
-        re.fullmatch(rf"(?:{things}|student|employee|instance|entry)|\w+id", " ".join(words))
-    )
+    return bool(re.fullmatch(rf"(?:{things}|student|employee|instance|entry)", " ".join(words)))
 
 
 def _are_many(distinct: int, rows: int) -> bool:

@@ -15,6 +15,9 @@ from sortal.text import quoted
 _SAMPLE = 1000
 _MOST_LEVELS = 25
 _THOUSANDS_OR_DECIMAL = r"^[+-]?(?:[0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})$"
+_ADDRESS = (
+    r"^(?:(?:25[0-5]|2[0-4][0-9]|1?[0-9]?[0-9])(?:\.|$)){4}$"  # not billions: 192.168.100.200
+)
 _BOOLEANS = ["true", "false", "wahr", "falsch", "vrai", "faux"]
 
 
@@ -55,6 +58,8 @@ def decide(cells: Cells, context: Context, wanted: str | None, notes: list[str])
     Raises `MisfitError` where the cells allow two readings that differ.
     """
     options = context.options
+    if cells.keys and wanted in (None, "nominal", "ordinal") and not options.missing:
+        return Reading("nominal", holes_for(options, numbers=False))
     if wanted in ("nominal", "ordinal"):
         return _nominal(cells, options, notes)
     holes = holes_for(options, numbers=True)
@@ -87,11 +92,12 @@ def decide(cells: Cells, context: Context, wanted: str | None, notes: list[str])
 def _is_plain(cells: Cells, context: Context, holes: Holes, wanted: str | None) -> bool:
     """Whether a cast has read the column rightly, as it has in a clean file."""
     plain = cells.plain
-    if plain is None or (cells.odd is not None and not holes.among(cells.odd["text"]).all()):
+    if plain is None or holes.numbers:
+        return False
+    if cells.odd is not None and not holes.among(cells.odd["text"]).all():
         return False
     if plain.dtype == pl.Int64:
-        zeros = cells.raw.str.starts_with("0") & (cells.raw.str.len_bytes() > 1)
-        return wanted is not None or not (zeros & plain.is_not_null()).any()
+        return wanted is not None or not ((cells.raw > "0") & (cells.raw < "1")).any()  # no 007
     if context.options.decimal == "," and context.separator:
         return False
     start = cells.raw.head(_SAMPLE).filter(plain.head(_SAMPLE).is_not_null())
@@ -182,8 +188,8 @@ def _numeric(
         )
     unit = "" if wanted == "forced" else _unit(cells, numbers, digits, notes)
     whole = len(digits) and not digits.cast(pl.Int64, strict=False).has_nulls()
-    kind = "integer" if whole else "float"
-    return Reading(kind, holes, decimal=decimal, unit=unit, lenient=wanted == "forced")  # type: ignore[arg-type]
+    lenient = wanted == "forced"
+    return Reading("integer" if whole else "float", holes, {}, decimal, unit, lenient=lenient)
 
 
 def _are_amounts(
@@ -195,6 +201,8 @@ def _are_amounts(
     if not amounts or (amounts <= others and not measured):
         if 4 * amounts >= others > 0:
             notes.append("holds both numbers and words, and is read as text")
+        return False
+    if all(part["text"].str.contains(_ADDRESS).all() for part in (numbers, words)):
         return False
     text, overrule = numbers["text"], flag("numeric", cells.raw.name)
     if whole := text.str.contains(r"^[+-]?[0-9]+$").all():
@@ -235,7 +243,8 @@ def _are_levels(numbers: pl.DataFrame, words: pl.DataFrame, whole: bool) -> bool
     usual = int(numbers["count"].sum()) / numbers.height
     open_ended = text.str.contains(r"^(?:[0-9]+ ?(?:\+|(?:or )?more|-[0-9]+)|[<>]=? ?[0-9]+)$")
     recurring = (words["count"] >= max(2, usual / 20)) & (usual >= 2)
-    return (recurring | (open_ended & (numbers.height <= 10))).all()
+    fitting = words["count"].filter(recurring | (open_ended & (numbers.height <= 10)))
+    return 2 * fitting.sum() > words["count"].sum()
 
 
 def _decimal_mark(cells: Cells, numbers: pl.DataFrame, context: Context, notes: list[str]) -> str:

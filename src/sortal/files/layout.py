@@ -33,8 +33,9 @@ def _blank(cell: pl.Series) -> pl.Series:
 
 def _blank_records(grid: pl.DataFrame) -> pl.Series:
     """Narrow the candidates column by column: the first rules out nearly all."""
-    blank = _blank(grid.to_series(0)).arg_true()
-    for position in range(1, grid.width):
+    first = grid.to_series(0)
+    blank = ((first < "!") | first.str.starts_with("\xa0")).fill_null(True).arg_true()
+    for position in range(grid.width):
         if blank.is_empty():
             break
         blank = blank.filter(_blank(grid.to_series(position).gather(blank)))
@@ -75,6 +76,7 @@ def find_body(
                 f"{name}, {origin.place(top + unclear.position)} may hold column names or values. "
                 f"Say which with --header-row {line}, or --header-row 0 if there are no names."
             ) from None
+        _refuse_split_column(name, origin, rows, top, start, named, holes)
         if preface := [top + n for n in range(start) if any(rows[n])]:
             title = quoted(next(filter(None, rows[0])))
             notes.append(f"Left out {_places(origin, preface)} above the table: {title}.")
@@ -101,6 +103,9 @@ def find_body(
             notes.append(f"Left out the repeated header on {_places(origin, again)}.")
             skipped |= again
         amounts = [place for place, column in enumerate(columns) if column in amounts]
+        if sums := footer.subtotals(grid[:end, columns], first, amounts):
+            notes.append(f"Left out subtotals: {_places(origin, sums)}; --keep-rows keeps them.")
+            skipped |= sums
         end = _end(grid[:, columns], origin, first, end, blank | skipped, amounts, holes, notes)
     # In a table of one column, an empty row is a hole.
     gaps = {record for record in blank if first <= record < end} if len(columns) > 1 else set()
@@ -111,7 +116,29 @@ def find_body(
     if gaps or skipped:
         kept = ~records.is_in(list(gaps | skipped))
         cells, records = cells.filter(kept), records.filter(kept)
+    if short := [r for r in records.head(1000) if origin.fields(r) <= columns[-1] and columns[1:]]:
+        notes.append(f"Too few fields, so the last cells are holes: {_places(origin, short)}.")
     return Body(cells, [names[column] for column in columns], records)
+
+
+def _refuse_split_column(
+    name: str,
+    origin: Origin,
+    rows: list[header.Row],
+    top: int,
+    start: int,
+    named: bool,
+    holes: Holes,
+) -> None:
+    """One name straight above 1,5 and 2,5 may be a title, or the header of the only column."""
+    if start != 1 or origin.separator in (None, "\t") or origin.fields(top) != 1:
+        return
+    if not named or (origin.fields(top + 1) == 2 and not header.amount_columns(rows[2:], holes)):
+        raise TableError(
+            f"{name}, {origin.place(top)}: {quoted(rows[0][0])} may be a title, or the name of a "
+            "single column whose values hold the separator. "
+            f"Use --skip-rows {origin.lines()[top]} for a title, or --separator tab for one column."
+        )
 
 
 def _record(name: str, origin: Origin, line: int, option: str) -> int:
@@ -192,9 +219,12 @@ def _end(
         stop = record
         while stop - 1 in rows and (stop - 1 in absent or footer.is_labelled_total(rows[stop - 1])):
             stop -= 1  # a mean under a total is the mean of the data alone
+        above = grid.slice(first, max(0, stop - first))
+        if absent:
+            above = above.filter(~(pl.int_range(pl.len()) + first).is_in(list(absent)))
         if footer.is_footnote(row, amounts, run - 1 in absent):
             what = "a footnote"
-        elif footer.is_totals(row, grid.slice(first, max(0, stop - first)), amounts, holes):
+        elif footer.is_totals(row, above, amounts, holes):
             what = "a row of totals"
         else:
             label = next((cell for cell in row if cell), "")

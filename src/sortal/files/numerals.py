@@ -5,8 +5,9 @@ import unicodedata
 
 import polars as pl
 
+_SIGN = r"(?:US|R|A|C|NZ|HK)?[$\u00a2-\u00a5\u20a0-\u20bf]"
 _CURRENCY = (
-    r"(?:US|R|A|C|NZ|HK)?[$\u00a2-\u00a5\u20a0-\u20bf]"
+    rf"{_SIGN}"
     r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|CZK|BRL|kr\.?|z\u0142|K\u010d"
 )
 UNIT = rf"%|{_CURRENCY}"
@@ -21,7 +22,8 @@ def _digits(decimal: str) -> str:
 
 
 def _number(digits: str) -> str:
-    before, after = rf"(?:(?:{_CURRENCY}) *)?", rf"(?: *(?:{UNIT}))?"
+    # Letters need a space before the digits, since CAD100 is as likely a part number.
+    before, after = rf"(?:{_SIGN}|(?:{_CURRENCY}) +)?", rf"(?: *(?:{UNIT}))?"
     signed = rf"[+-]?{before}{digits}{after}|{before}[+-]{digits}{after}|{digits}-"
     return rf"^(?:{signed}|{before}\({before}{digits}{after}\)|[+-]?(?i:inf|infinity))$"
 

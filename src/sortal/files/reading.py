@@ -3,6 +3,7 @@
 import difflib
 import gzip
 import io
+import mmap
 import os
 import re
 import sys
@@ -38,7 +39,6 @@ __all__ = ["ReadOptions", "Source", "read_source", "read_table"]
 Readable = str | os.PathLike[str] | IO[bytes] | IO[str]
 
 _LOADERS = {
-    "csv": delimited.read_grid,
     "excel": formats.read_excel,
     "parquet": formats.read_parquet,
     "jsonl": formats.read_jsonl,
@@ -73,7 +73,11 @@ def read_source(
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     if suffix == ".tsv" and options.separator is None and b"\t" in data[:65536]:
         options = replace(options, separator="\t")
-    frame, origin = _LOADERS[options.format or _format(suffix, data)](name, data, options, notes)
+    format = options.format or _format(suffix, data)
+    if format == "csv":
+        frame, origin = delimited.read_grid(name, data, options, notes)
+    else:
+        frame, origin = _LOADERS[format](name, data[:], options, notes)
     del data
     if origin.format in ("csv", "excel"):
         body = find_body(name, frame, origin, options, {fold(k) for k in known or ()}, notes)
@@ -108,25 +112,34 @@ def read_source(
     return Source(name, pl.DataFrame(columns), raw, notes, header, by_name, origin, body.records)
 
 
-def _load(source: Readable) -> tuple[str, bytes]:
+def _load(source: Readable) -> tuple[str, delimited.Data]:
     """Return a name for messages, and the unpacked bytes."""
-    content: str | bytes
+    content: str | delimited.Data
     if source == "-":
         name, content = "standard input", sys.stdin.buffer.read()
     elif isinstance(source, str | os.PathLike):
         name = printable(os.fspath(source))
         try:
-            content = Path(source).expanduser().read_bytes()
+            content = _content(Path(source).expanduser())
         except OSError as error:
             raise TableError(f"{name} cannot be read: {error.strerror}.") from error
     else:
         name, content = printable(str(getattr(source, "name", "the input"))), source.read()
     data = content.encode() if isinstance(content, str) else content
-    if data.startswith(b"\x1f\x8b"):
-        data = _gunzip(name, data)
-    if not data or data.isspace():
+    if data[:2] == b"\x1f\x8b":
+        data = _gunzip(name, data[:])
+    if not re.search(rb"\S", data):
         raise TableError(f"{name} is empty.")
     return name, data
+
+
+def _content(path: Path) -> delimited.Data:
+    with path.open("rb") as stream:
+        if os.fstat(stream.fileno()).st_size < 2**20:  # a pipe has no size
+            return stream.read()
+        mapped = delimited.Mapped(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    mapped.path = str(path.absolute())
+    return mapped
 
 
 def _gunzip(name: str, data: bytes) -> bytes:
@@ -141,11 +154,11 @@ def _gunzip(name: str, data: bytes) -> bytes:
     return unpacked.getvalue()
 
 
-def _format(suffix: str, data: bytes) -> str:
+def _format(suffix: str, data: delimited.Data) -> str:
     """Go by the signature first: standard input has no suffix, and exports have wrong ones."""
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if data[:4] in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return "excel"
-    if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
+    if data[:4] == data[-4:] == b"PAR1":
         return "parquet"
     if suffix in _SUFFIXES:
         return _SUFFIXES[suffix]
@@ -157,6 +170,8 @@ def _format(suffix: str, data: bytes) -> str:
 def _column_names(header: Sequence[str], notes: list[str]) -> list[str]:
     tidy = stripped(pl.Series(header, dtype=pl.String))
     given = [unicodedata.normalize("NFC", " ".join(title.split())) for title in tidy]
+    # Polars takes these names for patterns, wherever a column is used.
+    given = [re.sub(r"^(?:\*|\^.*\$)$", r"[\g<0>]", title) for title in given]
     taken, names = set(given), dict[str, None]()
     for position, title in enumerate(given, 1):
         name = title
