@@ -11,7 +11,10 @@ from sortal.cli.terminal import reporting, tell
 from sortal.errors import SortalError
 
 app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 for command in (cluster.cluster, predict.predict, show.show):
     app.command()(command)

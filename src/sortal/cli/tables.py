@@ -42,7 +42,9 @@ _READING = {
     "nominal": option(_TEXTS, metavar="COLUMN", help="Read a column as names, even if digits."),
     "numeric": option(_TEXTS, metavar="COLUMN", help="Read a column as numbers; words are holes."),
     "missing": option(_TEXTS, metavar="TEXT", help="Another spelling of a hole."),
-    "not_missing": option(_TEXTS, metavar="TEXT", help="A usual spelling of a hole that is a value."),
+    "not_missing": option(
+        _TEXTS, metavar="TEXT", help="A usual spelling of a hole that is a value."
+    ),
     "format": option(_TEXT, metavar="NAME", help="csv, excel, parquet, jsonl or arff."),
     "separator": option(_TEXT, metavar="MARK", help="What parts the cells, or tab."),
     "quote": option(_TEXT, metavar="MARK", help="What quotes a cell."),
@@ -79,7 +81,8 @@ def read(file: str, reading: ReadOptions, schema: "Schema | None" = None) -> "So
     """Read a table, as a model knows its columns if there is one, and tell what was assumed."""
     from sortal.files.reading import read_source
 
-    source = read_source(file, reading, schema and {a.name: a.kind for a in schema.attributes})
+    known = {a.name: a.kind for a in schema.attributes} if schema else None
+    source = read_source(file, reading, known)
     for note in source.notes:
         tell(note)
     return source

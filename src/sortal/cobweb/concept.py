@@ -170,7 +170,7 @@ class Concept:
         """The concept on a row's path that adds most to what can be guessed about the table."""
         at, path = self._hierarchy.tree.at, self.path(row)
         on_path = at[[concept.node for concept in path]]
-        gains = (on_path["score"] - on_path["weight"] * at["score"][ROOT] / at["weight"][ROOT])
+        gains = on_path["score"] - on_path["weight"] * at["score"][ROOT] / at["weight"][ROOT]
         return path[int(np.argmax(gains >= gains.max() - TIE * at["weight"][ROOT]))]
 
     def to_text(self, depth: int | None = 2) -> str:

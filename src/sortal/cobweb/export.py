@@ -38,7 +38,9 @@ def to_text(top: "Concept", depth: int | None) -> str:
     for concept, traits, steps in outline(top, depth, 2):
         branch = "".join("   " if last else "│  " for last in steps[:-1])
         branch += "".join("└─ " if last else "├─ " for last in steps[-1:])
-        lines.append(printable(f"{branch}{_heading(concept)}  {'; '.join(map(str, traits))}").rstrip())
+        lines.append(
+            printable(f"{branch}{_heading(concept)}  {'; '.join(map(str, traits))}").rstrip()
+        )
     return "\n".join(lines)
 
 
@@ -46,7 +48,9 @@ def to_dot(top: "Concept", depth: int | None) -> str:
     lines = ["digraph concepts {", '  rankdir="LR";', '  node [shape="box", style="rounded"];']
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
     for concept, traits, steps in outline(top, depth, 3):
-        label = (printable(text).translate(escapes) for text in (_heading(concept), *map(str, traits)))
+        label = (
+            printable(text).translate(escapes) for text in (_heading(concept), *map(str, traits))
+        )
         lines.append(f'  c{concept.id} [label="' + "\\l".join(label) + '\\l"];')
         if steps and concept.parent:
             lines.append(f"  c{concept.parent.id} -> c{concept.id};")

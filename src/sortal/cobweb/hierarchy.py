@@ -124,11 +124,13 @@ class Hierarchy:
         measures = scales.measure(store.table.numbers, store.weights)
         rows = store.rows(measures, settings.acuity)
         tree = order.grow_in_good_order(select(rows, slice(SEARCHED_ROWS)), settings.limits(False))
-        order.redistribute(tree)
+        order.redistribute(tree, tree.walk(ROOT)[0])
         if store.size > SEARCHED_ROWS:
             tree.recount(rows)
             tree.insert(np.arange(SEARCHED_ROWS, store.size, dtype=np.int32))
-        whole = cls(settings, store, tree, Membership(), len(table), store.size, GROWTH * store.size)
+        whole = cls(
+            settings, store, tree, Membership(), len(table), store.size, GROWTH * store.size
+        )
         model = whole._grouped(k, random)
         model._number_concepts()
         return model
@@ -136,7 +138,7 @@ class Hierarchy:
     def cut(self, k: int | None, random: np.random.Generator) -> "Hierarchy":
         """A copy with k groups at the top, or with the number that category utility prefers."""
         _require_distinct(self.store.table, k)
-        store = RowStore(*(copy.deepcopy(a) for a in self.store.contents()))
+        store = RowStore(*copy.deepcopy(self.store.contents()))
         rows = store.rows(self.tree.rows.scales, self.settings.acuity)
         tree = Tree(rows, self.tree.limits, self.tree.shape())
         return replace(self, store=store, tree=tree)._grouped(k, random)
@@ -156,7 +158,9 @@ class Hierarchy:
         if size > searched:
             likelihood = search.likelihood(membership, *search.count(labels[sample], n_groups))
             labels = likelihood.assign(tree.rows)[0]
-        labels, membership = settle(partition.Search(layout, tree.rows), labels, n_groups, membership)
+        labels, membership = settle(
+            partition.Search(layout, tree.rows), labels, n_groups, membership
+        )
         tree = regroup(tree, labels, n_groups)
         tree.limits = tree.limits._replace(fixed_groups=k is not None)
         return replace(self, tree=tree, membership=membership, cache={})

@@ -25,7 +25,7 @@ class Layout:
     def of(cls, table: Table, earlier: "Layout | None" = None) -> "Layout":
         """A layout for the table, and for the earlier rows too: `earlier` itself if it serves."""
         room = np.array([len(a.values) for a in table.schema.coded], np.int64)
-        room, holed = room.clip(1, MOST_COUNTERS), (table.codes < 0).any(0)
+        room, holed = room.clip(1, MOST_COUNTERS), np.asarray((table.codes < 0).any(0))
         if earlier is None:
             return cls(room, holed, table.numbers.shape[1])
         old = len(earlier.room)
@@ -51,13 +51,13 @@ class Layout:
     def _block_of(self) -> Ints:
         """For each of `columns`."""
         holed = self.holed[self.columns]
-        return holed.cumsum() - holed.all()
+        return np.asarray(holed.cumsum() - holed.all())
 
     @cached_property
     def starts(self) -> Codes:
         """The first counter of each of `columns`."""
         room = self.room[self.columns]
-        return (2 * (self._block_of + 1) + room.cumsum() - room).astype(np.int32)
+        return np.asarray(2 * (self._block_of + 1) + room.cumsum() - room, np.int32)
 
     @cached_property
     def blocks(self) -> Codes:

@@ -14,6 +14,9 @@ from sortal.cobweb.store import select
 # Cells times groups in one call of a kernel.
 SLICE = 50_000_000
 
+# The power of a group's size in its prior. At 1, large groups drain their small neighbours.
+PRIOR = 0.75
+
 
 class Likelihood(NamedTuple):
     terms: Floats  # (groups, width): what each entry of a line adds to the log-likelihood
@@ -65,13 +68,15 @@ class Membership:
             mean = total / (known + trace)
             noise = (self.blur * rows.acuity / 2) ** 2
             variance = np.maximum((squares + trace) / (known + trace) - mean**2, 0) + noise
-            weight = rows.scales[2, : layout.n_numeric] * _padded(self.numeric_salience, layout.n_numeric)
+            weight = rows.scales[2, : layout.n_numeric] * _padded(
+                self.numeric_salience, layout.n_numeric
+            )
             constant, linear, quadratic = layout.moments(terms)
             # The row is blurred as the group is, so that each reassignment is an ascent.
             constant[:] = -weight / 2 * (np.log(variance) + (mean**2 + noise) / variance)
             linear[:] = weight * mean / variance
             quadratic[:] = -weight / 2 / variance
-        return Likelihood(terms, np.log(sizes / sizes.sum() + 1e-300) * self.by_size)
+        return Likelihood(terms, np.log(sizes / sizes.sum() + 1e-300) * PRIOR * self.by_size)
 
 
 def _padded(salience: tuple[float, ...], length: int) -> Floats:

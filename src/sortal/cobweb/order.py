@@ -34,12 +34,11 @@ def grow_in_good_order(rows: Rows, limits: Limits) -> Tree:
     return best
 
 
-def redistribute(tree: Tree) -> None:
-    """Sort the largest concepts again as wholes, from the top down, until none moves."""
+def redistribute(tree: Tree, nodes: Codes) -> None:
+    """Sort the largest of these concepts again as wholes, from the top down, until none moves."""
     step = max(1, slice_length(tree.rows) // 8)
+    units = nodes[np.argsort(-tree.at["n_rows"][nodes], kind="stable")[:MOST_UNITS]]
     for sweep in range(MOST_SWEEPS):
-        preorder = tree.walk(ROOT)[0]
-        units = preorder[np.argsort(-tree.at["n_rows"][preorder], kind="stable")[:MOST_UNITS]]
         moved = sum(
             operators.redistribute(tree.nodes, tree.rows, tree.limits, units[start : start + step])
             for start in range(0, len(units), step)

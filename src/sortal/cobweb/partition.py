@@ -16,6 +16,10 @@ from sortal.cobweb.tree import Tree
 STARTS = 24
 FINALISTS = 4
 
+# Columns are never as independent as the likelihood takes them to be. Tempering it smooths
+# away optima that another sample of the rows would not have.
+TEMPERATURE = 1.5
+
 # Concepts that are merged down to find the number of groups.
 FRONTIER = 48
 
@@ -40,7 +44,7 @@ class Search:
         """The counts and the weight of each group."""
         lines = np.zeros((k, self.layout.width))
         groups.count_groups(self.rows, labels, lines)
-        return lines, np.bincount(labels + 1, self.rows.weights, k + 1)[1:]
+        return lines, np.bincount(labels + 1, self.rows.weights, k + 1)[1:].astype(float)
 
     def scores(self, lines: Floats) -> Floats:
         scores = np.empty(len(lines))
@@ -54,8 +58,8 @@ class Search:
     def climb(self, labels: Codes, k: int, sweeps: int) -> float:
         """Raise category utility by moving rows in place. Returns the groups' mean score a row."""
         lines = self.count(labels, k)[0]
-        scores, sizes = self.scores(lines), np.bincount(labels + 1, minlength=k + 1)[1:]
-        sizes = sizes.astype(np.int32)
+        scores = self.scores(lines)
+        sizes = np.bincount(labels + 1, minlength=k + 1)[1:].astype(np.int32)
         for _ in range(sweeps):
             if groups.climb(self.rows, labels, lines, scores, sizes) <= len(labels) // 1000:
                 break
@@ -64,8 +68,8 @@ class Search:
     def mix(self, mixture: Mixture, membership: Membership, rounds: int) -> Mixture:
         """Expectation and maximisation, until the fit stops rising."""
         for _ in range(rounds):
-            likelihood = self.likelihood(membership, mixture.lines, mixture.sizes)
-            labels, logs = likelihood.assign(self.rows)
+            terms, priors = self.likelihood(membership, mixture.lines, mixture.sizes)
+            labels, logs = Likelihood(terms / TEMPERATURE, priors / TEMPERATURE).assign(self.rows)
             lines, sizes = np.zeros_like(mixture.lines), np.zeros_like(mixture.sizes)
             fit = groups.share(self.rows, labels, logs, lines, sizes) / self.weight
             earlier, mixture = mixture.fit, Mixture(fit, lines, sizes, labels)

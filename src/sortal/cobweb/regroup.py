@@ -39,7 +39,8 @@ def regroup(tree: Tree, labels: Codes, k: int) -> Tree:
     new.at["id"][whole] = old["id"][whole]
     if new.limits.max_depth < UNLIMITED:
         links.fold_below(new.nodes, ROOT, new.limits.max_depth)
-    redistribute(new)
+    # The pieces of a concept that was torn apart may belong elsewhere in their groups.
+    redistribute(new, np.flatnonzero(~np.isin(new_parents, whole)).astype(np.int32))
     return new
 
 

@@ -49,7 +49,9 @@ def from_state(state: dict[str, Any]) -> Hierarchy:
         tuple(map(float, saved["nominal_salience"])),
         tuple(map(float, saved["numeric_salience"])),
     )
-    n_given, measured_at, measure_at = (int(state[n]) for n in ("n_given", "measured_at", "measure_at"))
+    n_given, measured_at, measure_at = (
+        int(state[n]) for n in ("n_given", "measured_at", "measure_at")
+    )
     shares = (membership.blur, *membership.nominal_salience, *membership.numeric_salience)
     if not (
         table.schema.attributes

@@ -37,7 +37,9 @@ class Settings:
         require_count("max_children", self.max_children, 2)
 
     def limits(self, fixed_groups: bool) -> Limits:
-        depth, children = (min(n or UNLIMITED, UNLIMITED) for n in (self.max_depth, self.max_children))
+        depth, children = (
+            min(n or UNLIMITED, UNLIMITED) for n in (self.max_depth, self.max_children)
+        )
         return Limits(
             self.merge == "union", float(self.cutoff), int(depth), int(children), fixed_groups
         )

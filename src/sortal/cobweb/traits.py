@@ -43,7 +43,9 @@ class Contrast:
         self._columns = []
         for attribute in sorted(table.schema.attributes, key=lambda a: a.name):
             known = table.known(attribute)[self._rows]
-            values, places = np.unique(table.column(attribute)[self._rows][known], return_inverse=True)
+            values, places = np.unique(
+                table.column(attribute)[self._rows][known], return_inverse=True
+            )
             bins = np.full(len(rows), len(values), np.int32)  # holes come last
             bins[known] = places
             wider = np.bincount(bins, self._weights, len(values) + 1)[:-1]
@@ -77,7 +79,7 @@ def _strength(trait: Trait) -> float:
 
 def _value_set(attribute: Attribute, codes: Array, excess: Floats) -> tuple[Array, str]:
     names = [spelled(attribute, code) for code in codes]
-    ranked = np.lexsort((names, -excess))
+    ranked = np.lexsort((np.array(names), -excess))
     gains, n = excess[ranked].cumsum(), 1
     while n < min(MOST_VALUES, len(codes)) and gains[n] > WORTH_A_WORD * gains[n - 1]:
         n += 1
@@ -93,8 +95,14 @@ def _interval(attribute: Attribute, values: Floats, excess: Floats) -> tuple[sli
     start = end - int(before[end::-1].argmin())
     if WORTH_A_WORD * max(before.max(), -before.min()) >= before[end] - before[start]:
         low_is_better = before.max() >= -before.min() and before.max() > 0
-        start, end = (0, int(before.argmax())) if low_is_better else (int(before.argmin()), len(values))
-    name, low, high = attribute.name, spelled(attribute, values[start]), spelled(attribute, values[end - 1])
+        start, end = (
+            (0, int(before.argmax())) if low_is_better else (int(before.argmin()), len(values))
+        )
+    name, low, high = (
+        attribute.name,
+        spelled(attribute, values[start]),
+        spelled(attribute, values[end - 1]),
+    )
 
     def cut(place: int) -> str:
         return spelled(attribute, roundest(attribute, values[place - 1], values[place]))

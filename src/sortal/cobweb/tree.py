@@ -91,7 +91,7 @@ class Tree:
 
     def _free_lines_from(self, first: int, also: Array | None = None) -> None:
         n_lines = len(self.nodes.counts)
-        free = np.arange(n_lines - 1, -1, -1, np.int32)
+        free = np.arange(n_lines - 1, -1, -1, dtype=np.int32)
         n_free = n_lines - first
         if also is not None:
             free[n_free : n_free + len(also)] = also

@@ -1,7 +1,6 @@
 """What every estimator shares: scikit-learn's conventions, and state as plain data."""
 
 from collections.abc import Iterable, Mapping
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -86,7 +85,7 @@ def _rich(value: Any) -> Any:
 def generator(random_state: Any) -> np.random.Generator:
     if isinstance(random_state, np.random.RandomState):
         random_state = random_state.randint(2**31)
-    if isinstance(random_state, Integral | np.random.Generator | None):
-        if not isinstance(random_state, Integral) or int(random_state) >= 0:
-            return np.random.default_rng(random_state)  # type: ignore[arg-type]
+    is_seed = isinstance(random_state, int | np.integer) and random_state >= 0
+    if is_seed or isinstance(random_state, np.random.Generator | None):
+        return np.random.default_rng(random_state)
     raise SortalError(f"random_state must be a whole number from 0 up, not {random_state!r}.")

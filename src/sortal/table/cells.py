@@ -108,7 +108,7 @@ def as_value(cell: Any, name: str) -> Value | None:
         return value.isoformat()
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
-    return int(value) if isinstance(value, float) and value.is_integer() else value  # type: ignore[no-any-return]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def with_values(attribute: Attribute, values: Sequence[Value | None], ranked: bool) -> Attribute:

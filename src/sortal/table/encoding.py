@@ -144,7 +144,7 @@ def _declared(
         if str(key) in names:
             declared[str(key)] = kind
         elif isinstance(key, int | np.integer) and -len(names) <= key < len(names):
-            declared[names[key]] = kind
+            declared[names[int(key)]] = kind
         elif (position := loose_index(names).get(loose(str(key)))) is not None:
             declared[names[position]] = kind
         elif strict:

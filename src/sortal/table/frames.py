@@ -72,6 +72,8 @@ def open_input(X: Any) -> Input:
 
 
 def _open(X: Any) -> Input:
+    if hasattr(type(X), "tocsr"):
+        raise TableError("A sparse matrix is not supported. Pass X.toarray().")
     if isinstance(X, Mapping):
         is_columns = X and all(hasattr(c, "__len__") and np.ndim(c) == 1 for c in X.values())
         return _from_mapping(X) if is_columns else _from_records([X])
@@ -113,8 +115,6 @@ def _from_mapping(columns: Mapping[Any, Any]) -> Input:
 
 
 def _from_matrix(X: Any) -> Input:
-    if hasattr(X, "tocsr"):
-        raise TableError("A sparse matrix is not supported. Pass X.toarray().")
     if isinstance(X, str) or hasattr(X, "__fspath__"):
         raise TableError(f"Expected a table, got a path. Pass sortal.read_table({str(X)!r}).")
     # Lists become objects, or NumPy would turn the numbers beside a word into text.
@@ -144,7 +144,9 @@ def _from_pandas(series: Any, name: str) -> Column:
     if getattr(dtype, "ordered", False):
         return Column(name, "ordinal", series.array.codes, dtype.categories.tolist())
     codes, values = series.array.factorize()
-    return Column(name, "nominal" if dtype.name == "category" else "objects", codes, values.tolist())
+    return Column(
+        name, "nominal" if dtype.name == "category" else "objects", codes, values.tolist()
+    )
 
 
 def _from_arrow(X: Any) -> Input:

@@ -88,7 +88,9 @@ class Table:
         """Raises ValueError unless the arrays fit the schema, as those from a file may not."""
         schema, n_rows = Schema.from_dict(state["schema"]), len(state["codes"])
         codes = checked(state["codes"], np.int32, n_rows, len(schema.coded))
-        table = cls(schema, codes, checked(state["numbers"], np.float64, n_rows, len(schema.ordered)))
+        table = cls(
+            schema, codes, checked(state["numbers"], np.float64, n_rows, len(schema.ordered))
+        )
         sound = (
             ((codes >= -1) & (codes < [len(a.values) for a in schema.coded])).all()
             and not (np.abs(table.numbers) > LARGEST).any()

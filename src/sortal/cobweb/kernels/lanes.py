@@ -158,4 +158,6 @@ at_least, at_most = _bound(">"), _bound("<")
 @_compiled(_LANES, (_LANES,))
 def is_number(builder: Any, value: Any) -> Any:
     """1 in each lane that is not NaN, and 0 in the others."""
-    return builder.select(builder.fcmp_ordered("ord", value, value), _VECTOR([1] * LANES), _VECTOR(None))
+    return builder.select(
+        builder.fcmp_ordered("ord", value, value), _VECTOR([1] * LANES), _VECTOR(None)
+    )

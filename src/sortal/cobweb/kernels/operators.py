@@ -173,10 +173,9 @@ def merge(nodes: Nodes, rows: Rows, limits: Limits, first: int, second: int) -> 
     for host in (first, second):
         detach(at, host)
         append(at, merged, host)
-    refresh(nodes, rows, merged)
-    for host in (first, second):
-        if limits.union and at[host].child != NONE:
+        if limits.union and at[host].child != NONE:  # a leaf counts as its own child
             dissolve(nodes, host)
+    refresh(nodes, rows, merged)
     if limits.max_depth < UNLIMITED:
         fold_below(nodes, merged, limits.max_depth)
     return merged
