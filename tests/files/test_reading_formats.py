@@ -137,3 +137,14 @@ def test_a_damaged_file_is_read_or_refused(data, at, cut, junk):
         assert read_table(io.BytesIO(data[:at] + junk + data[at + cut :])).height
     except TableError as error:
         assert "the input" in str(error)
+
+
+def test_a_cover_sheet_is_passed_over(read):
+    source = read(workbook(cover=[["Report"], ["May"]], data=[["a", "b"]] + [[1, 2]] * 20))
+    assert source.table.shape == (20, 2)
+    assert "Read sheet 'data'" in source.notes[0]
+
+
+def test_json_lines_from_python_and_old_macs(read):
+    source = read('{"a": NaN, "b": "a NaN b"}\r{"a": 1.5, "b": "x"}\r', "data.jsonl")
+    assert source.table.rows() == [(None, "a NaN b"), (1.5, "x")]

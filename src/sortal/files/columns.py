@@ -149,7 +149,9 @@ def apply_reading(reading: Reading, cells: Cells) -> pl.Series:
 def _mapped(raw: pl.Series, old: pl.Series, new: pl.Series) -> pl.Series:
     if old.is_empty():
         return pl.repeat(None, len(raw), dtype=new.dtype, eager=True).rename(raw.name)
-    return raw.replace_strict(old, new, default=None, return_dtype=new.dtype)
+    # As a lazy query the lookup runs on every core.
+    lookup = pl.first().replace_strict(old, new, default=None, return_dtype=new.dtype)
+    return raw.to_frame().lazy().select(lookup).collect().to_series()
 
 
 def _numbers(reading: Reading, cells: Cells) -> pl.Series:

@@ -6,6 +6,7 @@ import mmap
 import re
 from functools import cache
 
+import numpy as np
 import polars as pl
 
 from sortal.errors import TableError
@@ -143,7 +144,7 @@ def _dialect(text: Data, separator: str | None, quote: str | None) -> tuple[str,
 def _standard_quotes(name: str, text: Data, separator: str, quote: str) -> Data:
     """Rewrite `a, "b"` and `5" nail` as RFC 4180 has them, which is all that polars reads."""
     mark = quote.encode()
-    if text.find(mark, 0) < 0:
+    if text.find(mark, 0) < 0 or _quotes_are_regular(text, separator, quote):
         return text
     q, ends = re.escape(mark), re.escape(separator.encode()) + rb"\r\n"
     enclosed = rb"%b[^%b]*+(?:%b%b[^%b]*+)*+%b" % ((q,) * 6)
@@ -170,6 +171,19 @@ def _standard_quotes(name: str, text: Data, separator: str, quote: str) -> Data:
         parts += [text[done:start], field]
         done = end
     return b"".join([*parts, text[done:]]) if parts else text
+
+
+def _quotes_are_regular(text: Data, separator: str, quote: str) -> bool:
+    """Whether quotes open and close at the edges of fields in turn. Spares a long file the scan."""
+    data, step, seen = np.frombuffer(text, np.uint8), 2**20, 0
+    edge = np.isin(np.arange(256), list(f"{separator}{quote}\r\n".encode()))
+    for start in range(0, len(data), step):
+        at = start + np.flatnonzero(data[start : start + step] == ord(quote))
+        for outside in (at[seen % 2 :: 2] - 1, at[1 - seen % 2 :: 2] + 1):
+            if not edge[data.take(outside, mode="clip")].all():
+                return False
+        seen += len(at)
+    return seen % 2 == 0
 
 
 def _end(pattern: re.Pattern[bytes], text: Data, start: int) -> int:

@@ -5,6 +5,7 @@ import json
 import re
 import zipfile
 from functools import cache
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -15,7 +16,12 @@ from sortal.files.options import ReadOptions, fold
 from sortal.files.source import Origin
 from sortal.text import printable, quoted
 
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader, ExcelSheet
+
 Loaded = tuple[pl.DataFrame, Origin]
+
+_COVER_CELLS = 20
 
 
 def _reason(error: BaseException) -> str:
@@ -35,12 +41,8 @@ def read_excel(name: str, data: bytes, options: ReadOptions, notes: list[str]) -
             members = zipfile.ZipFile(io.BytesIO(data)).infolist()
             limits.check_unpacked(name, sum(member.file_size for member in members))
         book = fastexcel.read_excel(data)
-        for title in _sheets(name, book.sheet_names, options.sheet):
-            sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
-            if sheet.width and (options.sheet is not None or sheet.visible == "visible"):
-                break
-        else:
-            raise TableError(f"{name} has no cells to read. Check --sheet.")
+        sheet = _table_sheet(name, book, options.sheet)
+        title = sheet.name
         grid = sheet.to_polars()
         exact = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="float").to_polars()
     except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
@@ -58,6 +60,21 @@ def read_excel(name: str, data: bytes, options: ReadOptions, notes: list[str]) -
         cell = pl.when(rounded).then(exact[column].cast(pl.String)).otherwise(pl.col(column))
         cells.append(cell.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1").alias(column))
     return _counted(grid.select(cells), "excel")
+
+
+def _table_sheet(name: str, book: "ExcelReader", wanted: str | int | None) -> "ExcelSheet":
+    """The first visible sheet, unless it is a few cells of cover before a far larger one."""
+    best, size = None, 0
+    for title in _sheets(name, book.sheet_names, wanted):
+        sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
+        cells = sheet.width * sheet.height
+        if cells > 10 * size and (wanted is not None or sheet.visible == "visible"):
+            best, size = sheet, cells
+        if size > _COVER_CELLS:
+            break
+    if best is None:
+        raise TableError(f"{name} has no cells to read. Check --sheet.")
+    return best
 
 
 def _sheets(name: str, titles: list[str], wanted: str | int | None) -> list[str]:
@@ -91,6 +108,10 @@ def read_jsonl(name: str, data: bytes, options: ReadOptions, notes: list[str]) -
     text = to_utf8(name, data, options.encoding, notes)[:]
     if re.match(rb"\s*\[", text):
         raise TableError(f"{name} is a JSON array. Save one object on each line, as JSON Lines.")
+    if b"\n" not in text:
+        text = text.replace(b"\r", b"\n")
+    if b"NaN" in text:  # not JSON, but what Python writes for a hole
+        text = re.sub(rb'("(?:[^"\\\n]|\\.)*+")|\bNaN\b', lambda found: found[1] or b"null", text)
     try:
         frame = pl.read_ndjson(text, infer_schema_length=None)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
