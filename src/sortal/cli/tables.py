@@ -108,12 +108,14 @@ def left_out(
 ) -> list[str]:
     """The columns to ignore: those asked for, and identifiers unless they are asked for."""
     from sortal.files.identifiers import identifier_columns
+    from sortal.files.limits import check_distinct
 
     ignored = named(source, ignore, "ignore")
     decided = ignored + named(source, [*(keep or ()), *reading.nominal, *reading.numeric], "keep")
     for name, reason in identifier_columns(source.table.drop(set(decided))).items():
         tell(f"Left out {quoted(name)}: {reason}. To use it, pass {flag('keep', name)}.")
         ignored.append(name)
+    check_distinct(source.name, source.table.drop(set(ignored)))
     return ignored
 
 

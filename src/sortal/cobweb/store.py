@@ -1,6 +1,5 @@
 """The rows that a tree has learned, kept both as they came and as the kernels count them."""
 
-
 from sortal.arrays import Array, Floats, Ints, with_room
 from sortal.cobweb.kernels.state import Rows
 from sortal.cobweb.layout import Layout

@@ -46,6 +46,7 @@ SPARE_LINES = 32
 class Host(NamedTuple):
     node: int
     line: int
+    weight: float
     gain: float  # in the node's score, if it takes the unit
 
 
@@ -76,29 +77,26 @@ def add_unit(nodes: Nodes, rows: Rows, node: int, unit: int, score: float) -> No
 
 
 @inlined
-def beats(nodes: Nodes, host: Host, other: Host, tie: float) -> bool:
+def beats(host: Host, other: Host, tie: float) -> bool:
     """Tied hosts go by least weight, which keeps the tree shallow, and then by position."""
-    if other.node == NONE or host.gain > other.gain + tie:
-        return True
-    lighter = nodes.at[host.node].weight < nodes.at[other.node].weight * (1 - TIE)
-    return bool(lighter and host.gain >= other.gain - tie)
+    margin = -tie if host.weight < other.weight * (1 - TIE) else tie
+    return host.gain > other.gain + margin
 
 
 @inlined
 def best_hosts(nodes: Nodes, rows: Rows, node: int, unit: int, tie: float) -> tuple[Host, Host]:
-    best = second = Host(np.int64(NONE), np.int64(NONE), 0.0)  # type: ignore[arg-type]
+    best = second = Host(np.int64(NONE), np.int64(NONE), 0.0, -1e300)  # type: ignore[arg-type]
     child: Any = np.int64(nodes.at[node].child)
     while child != NONE:
         scratch = SCRATCH
         while scratch == best.line or scratch == second.line:
             scratch += 1
-        line = line_of(nodes, rows, child, scratch)
-        host = Host(child, line, score_with_unit(nodes, rows, line, unit) - nodes.at[child].score)
-        if beats(nodes, host, best, tie):
-            best, second = host, best
-        elif beats(nodes, host, second, tie):
-            second = host
-        child = nodes.at[child].sibling
+        line, it = line_of(nodes, rows, child, scratch), nodes.at[child]
+        host = Host(child, line, it.weight, score_with_unit(nodes, rows, line, unit) - it.score)
+        leads = beats(host, best, tie)
+        second = best if leads else host if beats(host, second, tie) else second
+        best = host if leads else best
+        child = it.sibling
     return best, second
 
 
