@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 # Imported on first use, so that the command answers --help at once.
 _HOMES = {
     "Cobweb": "estimators.cobweb",
+    "CobwebClassifier": "estimators.predictors",
+    "CobwebImputer": "estimators.imputer",
+    "CobwebRegressor": "estimators.predictors",
     "Concept": "cobweb.concept",
     "load": "files.models",
     "read_table": "files.reading",

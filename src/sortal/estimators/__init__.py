@@ -9,6 +9,9 @@ if TYPE_CHECKING:
 # The module of each class that a model file may name.
 ESTIMATORS = {
     "Cobweb": "sortal.estimators.cobweb",
+    "CobwebClassifier": "sortal.estimators.predictors",
+    "CobwebImputer": "sortal.estimators.imputer",
+    "CobwebRegressor": "sortal.estimators.predictors",
 }
 
 
