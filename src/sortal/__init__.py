@@ -8,8 +8,12 @@ from sortal.errors import ModelFileError, SortalError, SortalWarning, TableError
 if TYPE_CHECKING:
     from sortal.cobweb.concept import Concept
     from sortal.estimators.cobweb import Cobweb
+    from sortal.estimators.star import StarClassifier
     from sortal.files.models import load, save
     from sortal.files.reading import read_table
+    from sortal.files.schemas import read_schema
+    from sortal.logic import Condition, Rule, RuleSet
+    from sortal.stars.star import star
 
 # Imported on first use, so that the command answers --help at once.
 _HOMES = {
@@ -18,21 +22,33 @@ _HOMES = {
     "CobwebImputer": "estimators.imputer",
     "CobwebRegressor": "estimators.predictors",
     "Concept": "cobweb.concept",
+    "Condition": "logic",
+    "Rule": "logic",
+    "RuleSet": "logic",
+    "StarClassifier": "estimators.star",
     "load": "files.models",
+    "read_schema": "files.schemas",
     "read_table": "files.reading",
     "save": "files.models",
+    "star": "stars.star",
 }
 
 __all__ = [
     "Cobweb",
     "Concept",
+    "Condition",
     "ModelFileError",
+    "Rule",
+    "RuleSet",
     "SortalError",
     "SortalWarning",
+    "StarClassifier",
     "TableError",
     "load",
+    "read_schema",
     "read_table",
     "save",
+    "star",
 ]
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sortal.cli import cluster, predict, show
+from sortal.cli import cluster, predict, rules, show
 from sortal.cli.terminal import reporting, tell
 from sortal.errors import SortalError
 
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (cluster.cluster, predict.predict, show.show):
+for command in (cluster.cluster, rules.rules, predict.predict, show.show):
     app.command()(command)
 
 

@@ -14,8 +14,10 @@ from sortal.files.options import ReadOptions, flag, fold
 from sortal.text import quoted
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from sortal.files.source import Source
-    from sortal.table import Schema
+    from sortal.table import Attribute, Schema
 
 
 def option(kind: Any, *names: str, help: str, metavar: str | None = None) -> Any:
@@ -32,6 +34,9 @@ Output = Annotated[
     typer.Option("-o", "--output", metavar="OUT", help="Write the table with the results added."),
 ]
 Ignore = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Leave a column out.")]
+SchemaFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Declares orders, cycles, taxonomies and sets.")
+]
 Keep = Annotated[
     list[str] | None,
     typer.Option(metavar="COLUMN", help="Use a column that looks like an identifier or free text."),
@@ -77,15 +82,42 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def read(file: str, reading: ReadOptions, schema: "Schema | None" = None) -> "Source":
+def read(
+    file: str,
+    reading: ReadOptions,
+    schema: "Schema | None" = None,
+    also: Sequence["Attribute"] = (),
+) -> "Source":
     """Read a table, as a model knows its columns if there is one, and tell what was assumed."""
     from sortal.files.reading import read_source
 
-    known = {a.name: a.kind for a in schema.attributes} if schema else None
-    source = read_source(file, reading, known)
+    columns = [*(schema.attributes if schema else ()), *also]
+    known = {a.name: a.kind if a.is_ordered or a.kind == "boolean" else "nominal" for a in columns}
+    source = read_source(file, reading, known or None)
     for note in source.notes:
         tell(note)
     return source
+
+
+def read_declared(
+    file: str, reading: ReadOptions, schema_file: Path | None
+) -> tuple["Source", dict[str, Any]]:
+    """Read a table as a schema file declares it. Also returns the `kinds` for an estimator."""
+    from sortal.files.schemas import read_schema
+    from sortal.table.declarations import declared_attribute
+
+    kinds = read_schema(schema_file) if schema_file else {}
+    declared = [declared_attribute(name, kind) for name, kind in kinds.items() if kind != "ordinal"]
+    source = read(file, reading, also=declared)
+    return source, {named(source, [name], "schema")[0]: kind for name, kind in kinds.items()}
+
+
+def target(source: "Source", name: str) -> "pl.Series":
+    """The one column that --target names. Dates are classes by their names."""
+    if len(found := named(source, [name], "target")) > 1:
+        raise TableError(f"--target takes one column, not {len(found)}.")
+    column = source.table[found[0]]
+    return column.cast(str) if column.dtype.is_temporal() else column
 
 
 def named(source: "Source", given: Sequence[str] | None, option: str) -> list[str]:

@@ -12,6 +12,7 @@ ESTIMATORS = {
     "CobwebClassifier": "sortal.estimators.predictors",
     "CobwebImputer": "sortal.estimators.imputer",
     "CobwebRegressor": "sortal.estimators.predictors",
+    "StarClassifier": "sortal.estimators.star",
 }
 
 

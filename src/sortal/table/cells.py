@@ -119,6 +119,14 @@ def with_values(attribute: Attribute, values: Sequence[Value | None], ranked: bo
         new = [v for v in new if loose(value_name(v)) not in attribute.loose_codes]
     if not new:
         return attribute
+    if attribute.kind in ("cyclic", "taxonomy", "set"):
+        strays = [v for v in new if value_name(v) not in attribute.branches]
+        if strays and attribute.kind != "set":
+            raise TableError(
+                f"Column {attribute.name!r} has {strays[0]!r}, which has no place in its "
+                f"{'cycle' if attribute.kind == 'cyclic' else 'taxonomy'}. Add it to the declaration."
+            )
+        return replace(attribute, values=(*attribute.values, *new))
     if attribute.kind != "ordinal":
         merged = (*attribute.values, *new)
         is_boolean = all(isinstance(value, bool) for value in merged)

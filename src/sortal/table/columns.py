@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple
@@ -56,10 +57,18 @@ def plain(value: Any, name: str) -> Any:
 
 
 def _no_value(value: Any, name: str) -> CellTypeError:
+    kind = "list or set" if isinstance(value, frozenset) else type(value).__name__
     return CellTypeError(
-        f"Column {name!r} holds a {type(value).__name__}. Each cell of the table argument must "
+        f"Column {name!r} holds a {kind}. Each cell of the table argument must "
         "be a string, a number, a boolean, a date or null. Convert the column, or ignore it."
     )
+
+
+def _as_set(cell: Any, name: str) -> frozenset[Any]:
+    if isinstance(cell, list | set | np.ndarray):
+        with suppress(TypeError):
+            return frozenset(cell)
+    raise _no_value(cell, name)
 
 
 def from_objects(name: str, cells: Iterable[Any]) -> Column:
@@ -69,9 +78,10 @@ def from_objects(name: str, cells: Iterable[Any]) -> Column:
         try:
             codes.append(positions.setdefault(cell, len(positions)))
         except TypeError:
-            if cell is not np.ma.masked:
-                raise _no_value(cell, name) from None
-            codes.append(-1)
+            if cell is np.ma.masked:
+                codes.append(-1)
+            else:
+                codes.append(positions.setdefault(_as_set(cell, name), len(positions)))
     return Column(name, "objects", np.array(codes, np.int32), list(positions))
 
 

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from sortal.arrays import Array
-from sortal.errors import SortalWarning, TableError
-from sortal.table.cells import as_value, codes_of, kind_of, listed, numbers_of, with_values
+from sortal.errors import CellTypeError, SortalWarning, TableError
+from sortal.table.cells import codes_of, kind_of, listed, numbers_of, with_values
 from sortal.table.columns import Column
+from sortal.table.declarations import declared_attribute
 from sortal.table.frames import Input, open_input
 from sortal.table.schema import Attribute, Schema, loose, loose_index
+from sortal.table.sets import holds_sets, listed_sets
 from sortal.table.table import Table
 
-# By column name or position: a kind, or an ordinal's values in their order.
-Kinds = Mapping[Any, str | Sequence[Any]]
-
-_DECLARABLE = ("nominal", "boolean", "ordinal", "numeric", "date", "ignore")
+# By column name or position: a kind, an ordinal's values in their order, or a structure.
+Kinds = Mapping[Any, str | Sequence[Any] | Mapping[str, Any]]
 
 
 def learn(
@@ -26,26 +26,37 @@ def learn(
     schema: Schema | None = None,
     kinds: Kinds | None = None,
     ignore: Iterable[Any] | None = None,
+    *,
+    sets: bool = False,
+    allow_empty: bool = False,
 ) -> Table:
-    """Encode X under a new schema, or under `schema` extended by X's new columns and values."""
+    """Encode X under a new schema, or under `schema` extended by X's new columns and values.
+
+    Set-valued columns are refused unless the caller says that it can use them.
+    """
     source = open_input(X)
     known = schema or Schema(named=source.named)
-    names = _match(source, known) if schema else source.names
+    names = match(source, known) if schema else source.names
     declared = _declared(kinds, ignore, names, strict=not schema and not source.records)
     if schema and not source.records and (absent := _absent(known, names)):
-        _warn(f"The table lacks {_listing(absent)}; taken as holes in these rows.")
+        _warn(f"The table lacks {listing(absent)}; taken as holes in these rows.")
     columns = {column.name: column for column in known.columns}
     columns |= {name: Attribute(name, "empty") for name in names if name not in columns}
     widths, cells = {True: len(known.coded), False: len(known.ordered)}, {}
     # New columns are placed by name, so that their order in X changes nothing.
     for name, read in sorted(zip(names, source.readers, strict=True), key=lambda pair: pair[0]):
         attribute, wanted = columns[name], declared.get(name)
-        if attribute.kind == "empty" and isinstance(wanted, str) and wanted == "ignore":
+        if attribute.kind == "empty" and wanted and wanted.kind == "ignored":
             attribute = Attribute(name, "ignored")
         if attribute.kind != "ignored":
             column = read(name)
             if attribute.kind == "empty":
                 attribute = _new_attribute(column, wanted)
+            if attribute.kind == "set" and not sets:
+                raise CellTypeError(
+                    f"Column {name!r} holds lists or sets, which only the Star method can use. "
+                    "Ignore it, or give each member a column of its own."
+                )
             if attribute.kind != "empty":
                 attribute, cells[name] = _extend(attribute, column, wanted)
                 if attribute.index < 0:
@@ -54,7 +65,7 @@ def learn(
         columns[name] = attribute
     if tuple(columns.values()) != known.columns:
         known = replace(known, columns=tuple(columns.values()))
-    if not known.attributes:
+    if not (known.attributes or allow_empty):
         raise TableError("The table has no usable column: each is ignored or holds only holes.")
     return _assemble(known, source.n_rows, cells)
 
@@ -62,12 +73,12 @@ def learn(
 def encode(X: Any, schema: Schema, optional: Iterable[str] = ()) -> Table:
     """Encode X as a model knows its columns. Unseen values become holes, with a warning."""
     source = open_input(X)
-    names = _match(source, schema)
+    names = match(source, schema)
     if absent := [name for name in _absent(schema, names) if name not in optional]:
         strangers = [name for name in names if name not in schema.positions]
-        message = f"The table lacks {_listing(absent)}, which the model knows."
+        message = f"The table lacks {listing(absent)}, which the model knows."
         if strangers:
-            message += f" It has {_listing(strangers)}, which the model does not know."
+            message += f" It has {listing(strangers)}, which the model does not know."
         if not source.records or (strangers and len(absent) == len(schema.attributes)):
             raise TableError(f"{message} Rename a column, or add it with null cells.")
         if strangers:
@@ -83,7 +94,7 @@ def encode(X: Any, schema: Schema, optional: Iterable[str] = ()) -> Table:
         codes = codes_of(a, values)
         unseen = [i for i, code in enumerate(codes) if code < 0 and values[i] is not None]
         if unseen and (rows := np.isin(positions, unseen)).any():
-            examples = _listing([values[i] for i in np.unique(positions[rows])], "value")
+            examples = listing([values[i] for i in np.unique(positions[rows])], "value")
             _warn(
                 f"Column {name!r} has {examples}, which the model has not seen, in "
                 f"{rows.sum():,} of {len(rows):,} rows; taken as unknown."
@@ -96,7 +107,7 @@ def _warn(message: str) -> None:
     warnings.warn(message, SortalWarning, stacklevel=5)
 
 
-def _listing(items: Sequence[Any], noun: str = "column") -> str:
+def listing(items: Sequence[Any], noun: str = "column") -> str:
     shown = ", ".join(map(repr, items[:5]))
     more = f" and {len(items) - 5:,} more" if len(items) > 5 else ""
     return f"{noun}{'s' * (len(items) > 1)} {shown}{more}"
@@ -107,7 +118,7 @@ def _absent(schema: Schema, names: Sequence[str]) -> list[str]:
     return [a.name for a in schema.attributes if a.name not in present]
 
 
-def _match(source: Input, schema: Schema) -> list[str]:
+def match(source: Input, schema: Schema) -> list[str]:
     """The schema's name for each of the source's columns, or its own if it is new."""
     exact = schema.positions.keys() & source.names
     if not source.named or not (schema.named or exact):
@@ -128,19 +139,15 @@ def _match(source: Input, schema: Schema) -> list[str]:
 
 def _declared(
     kinds: Kinds | None, ignore: Iterable[Any] | None, names: Sequence[str], strict: bool
-) -> dict[str, Any]:
+) -> dict[str, Attribute]:
     if kinds is not None and not isinstance(kinds, Mapping):
         raise TableError(f"kinds must map columns to kinds, as in {{'zip': 'nominal'}}: {kinds!r}")
     if isinstance(ignore, str | int):
         ignore = [ignore]
     ignored = dict.fromkeys(() if ignore is None else ignore, "ignore")
     declared = {}
-    for key, kind in {**(kinds or {}), **ignored}.items():
-        if isinstance(kind, str) and kind not in _DECLARABLE:
-            raise TableError(
-                f"Column {key!r} is declared {kind!r}. Use one of {', '.join(_DECLARABLE)}, "
-                "or a list of its values in order."
-            )
+    for key, declaration in {**(kinds or {}), **ignored}.items():
+        kind = declared_attribute(str(key), declaration)
         if str(key) in names:
             declared[str(key)] = kind
         elif isinstance(key, int | np.integer) and -len(names) <= key < len(names):
@@ -148,35 +155,37 @@ def _declared(
         elif (position := loose_index(names).get(loose(str(key)))) is not None:
             declared[names[position]] = kind
         elif strict:
-            raise TableError(f"There is no column {key!r}. The table has {_listing(names)}.")
+            raise TableError(f"There is no column {key!r}. The table has {listing(names)}.")
     return declared
 
 
-def _new_attribute(column: Column, wanted: Any) -> Attribute:
+def _new_attribute(column: Column, wanted: Attribute | None) -> Attribute:
     name = column.name
     if wanted is None:
-        return Attribute(name, kind_of(column))
-    if not isinstance(wanted, str):
-        return Attribute(name, "ordinal")
-    if wanted == "boolean":
-        return Attribute(name, "boolean", values=(False, True))
-    if wanted == "ordinal" and column.kind != "ordinal":
+        return Attribute(name, "set" if holds_sets(column) else kind_of(column))
+    if wanted.kind == "ordinal" and not wanted.values and column.kind != "ordinal":
         if kind_of(column) not in ("numeric", "date"):
             raise TableError(f"Column {name!r} is declared ordinal: give its values in order.")
         values = [value for value in listed(column)[1] if value is not None]
         return Attribute(name, "ordinal", values=tuple(sorted(values)))
-    return Attribute(name, wanted)  # type: ignore[arg-type]
+    return replace(wanted, name=name)
 
 
-def _extend(attribute: Attribute, column: Column, wanted: Any) -> tuple[Attribute, Array]:
+def _extend(
+    attribute: Attribute, column: Column, wanted: Attribute | None
+) -> tuple[Attribute, Array]:
     """The attribute with the column's new values, and the column's cells."""
     if attribute.kind in ("numeric", "date"):
         return attribute, numbers_of(column, attribute.kind)
-    positions, values = listed(column)
+    positions, values = (
+        listed_sets(column, attribute) if attribute.kind == "set" else listed(column)
+    )
     ranked = column.kind == "ordinal"
-    if attribute.kind == "ordinal" and not isinstance(wanted, str | None):
-        order = [as_value(value, column.name) for value in wanted]
-        attribute, ranked = with_values(attribute, order, ranked=True), False
+    if wanted and attribute.kind == wanted.kind == "ordinal" and wanted.values:
+        attribute, ranked = with_values(attribute, wanted.values, ranked=True), False
+    if wanted and attribute.kind == wanted.kind == "taxonomy":
+        grown = attribute.codes.keys() <= wanted.branches.keys()
+        attribute = replace(attribute, parents=wanted.parents) if grown else attribute
     attribute = with_values(attribute, values, ranked)
     return attribute, _lookup(attribute, codes_of(attribute, values), positions)
 

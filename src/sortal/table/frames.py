@@ -75,7 +75,7 @@ def _open(X: Any) -> Input:
     if hasattr(type(X), "tocsr"):
         raise TableError("A sparse matrix is not supported. Pass X.toarray().")
     if isinstance(X, Mapping):
-        is_columns = X and all(hasattr(c, "__len__") and np.ndim(c) == 1 for c in X.values())
+        is_columns = X and all(map(_is_column, X.values()))
         return _from_mapping(X) if is_columns else _from_records([X])
     if isinstance(X, list | tuple) and all(isinstance(row, Mapping) for row in X):
         return _from_records(X)
@@ -91,6 +91,10 @@ def _open(X: Any) -> Input:
     if hasattr(X, "__arrow_c_stream__") and len(getattr(X, "shape", (0, 0))) == 2:
         return _from_arrow(X)
     return _from_matrix(X)
+
+
+def _is_column(cells: Any) -> bool:
+    return isinstance(cells, list | tuple) or (hasattr(cells, "__len__") and np.ndim(cells) == 1)
 
 
 def _array_names(width: int) -> list[str]:
@@ -141,6 +145,8 @@ def _from_pandas(series: Any, name: str) -> Column:
         return from_array(name, series.to_numpy())
     if dtype.kind == "f":
         return from_array(name, series.to_numpy(np.float64, na_value=np.nan))
+    if dtype.type is list:
+        return from_objects(name, series.tolist())
     if getattr(dtype, "ordered", False):
         return Column(name, "ordinal", series.array.codes, dtype.categories.tolist())
     codes, values = series.array.factorize()

@@ -12,8 +12,10 @@ from sortal.errors import TableError
 Value = str | bool | int | float
 
 # An "empty" column has held only holes so far; its first value will decide its kind.
-Kind = Literal["nominal", "boolean", "ordinal", "numeric", "date", "empty", "ignored"]
-CODED = ("nominal", "boolean")
+Kind = Literal[
+    "nominal", "boolean", "cyclic", "taxonomy", "set", "ordinal", "numeric", "date", "empty", "ignored"
+]  # fmt: skip
+CODED = ("nominal", "boolean", "cyclic", "taxonomy", "set")
 ORDERED = ("ordinal", "numeric", "date")
 
 EPOCH = datetime(1970, 1, 1)
@@ -53,13 +55,16 @@ class Attribute:
     """One column.
 
     `index` is its column in `Table.codes` if it is coded, and in `Table.numbers` if it is
-    ordered. A code, or an ordinal's number, is a position in `values`.
+    ordered. A code, or an ordinal's number, is a position in `values`. A taxonomy has pairs of
+    child and parent; a set-valued column that comes as text has the `separator` of its members.
     """
 
     name: str
     kind: Kind
     index: int = -1
     values: tuple[Value, ...] = ()
+    parents: tuple[tuple[Value, Value], ...] = ()
+    separator: str = ""
 
     @property
     def is_coded(self) -> bool:
@@ -80,6 +85,23 @@ class Attribute:
             for code, value in enumerate(self.values):
                 codes |= dict.fromkeys(("1", "yes") if value else ("0", "no"), code)
         return codes
+
+    @cached_property
+    def branches(self) -> dict[str, tuple[Value, ...]]:
+        """For each node of a taxonomy, by name: itself and then all below it, depth first."""
+        children: dict[str, list[Value]] = {}
+        for child, parent in self.parents:
+            children.setdefault(value_name(parent), []).append(child)
+        found: dict[str, tuple[Value, ...]] = {}
+
+        def descend(node: Value) -> tuple[Value, ...]:
+            below = [v for child in children.get(value_name(node), ()) for v in descend(child)]
+            return found.setdefault(value_name(node), (node, *below))
+
+        roots = {value_name(parent): parent for _, parent in self.parents}
+        for name in sorted(roots.keys() - {value_name(child) for child, _ in self.parents}):
+            descend(roots[name])
+        return found
 
     def decode(self, number: float) -> Value | datetime:
         """The user's value for a code or a number."""
@@ -127,12 +149,17 @@ class Schema:
         return self.columns[position]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"named": self.named, "columns": [asdict(column) for column in self.columns]}
+        rare = ("parents", "separator")
+        columns = [{k: v for k, v in asdict(c).items() if v or k not in rare} for c in self.columns]
+        return {"named": self.named, "columns": columns}
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         """The inverse of `to_dict`. Raises ValueError on anything that it cannot have written."""
-        columns = (Attribute(**{**c, "values": tuple(c["values"])}) for c in saved["columns"])
+        columns = []
+        for c in saved["columns"]:
+            parents = tuple((child, parent) for child, parent in c.get("parents", ()))
+            columns.append(Attribute(**{**c, "values": tuple(c["values"]), "parents": parents}))
         schema = cls(tuple(columns), bool(saved["named"]))
         sound = len(schema.positions) == len(schema.columns) and all(
             isinstance(a.name, str)
@@ -141,6 +168,11 @@ class Schema:
             and (a.index >= 0) == (a.is_coded or a.is_ordered)
             and all(isinstance(value, Value) for value in a.values)
             and len(a.codes) == len(a.values)
+            and isinstance(a.separator, str)
+            and all(isinstance(node, Value) for pair in a.parents for node in pair)
+            and len({value_name(child) for child, _ in a.parents}) == len(a.parents)
+            and all(value_name(child) in a.branches for child, _ in a.parents)
+            and (a.kind != "taxonomy" or a.codes.keys() <= a.branches.keys())
             for a in schema.columns
         )
         for part in (schema.coded, schema.ordered):

@@ -1,5 +1,6 @@
 """An encoded table: two contiguous arrays and the schema that explains them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +17,7 @@ LARGEST = 1e100
 @dataclass(frozen=True)
 class Table:
     schema: Schema
-    codes: Codes  # (rows, nominal and boolean columns); a hole is -1
+    codes: Codes  # (rows, coded columns); a hole is -1
     numbers: Floats  # (rows, ordinal, numeric and date columns); a hole is NaN
 
     def __len__(self) -> int:
@@ -24,6 +25,15 @@ class Table:
 
     def take(self, rows: Array | slice) -> "Table":
         return Table(self.schema, self.codes[rows], self.numbers[rows])
+
+    @staticmethod
+    def joined(tables: Sequence["Table"]) -> "Table":
+        """The rows of several tables that share one schema."""
+        codes, numbers = (
+            np.vstack([t.codes for t in tables]),
+            np.vstack([t.numbers for t in tables]),
+        )
+        return Table(tables[0].schema, codes, numbers)
 
     def column(self, attribute: Attribute) -> Array:
         return (self.codes if attribute.is_coded else self.numbers)[:, attribute.index]
@@ -58,7 +68,7 @@ class Table:
         """The same rows with values coded in order of name rather than of arrival."""
         codes, columns = self.codes.copy(), []
         for a in self.schema.columns:
-            if a.is_coded:
+            if a.is_coded and a.kind != "cyclic":
                 values = tuple(sorted(a.values, key=value_name))
                 old, a = a, replace(a, values=values)
                 recode = np.array([*(a.codes[name] for name in old.codes), -1], np.int32)

@@ -1,0 +1,1 @@
+"""AQ: covering each class with the best rules of bounded stars."""

@@ -1,0 +1,374 @@
+"""Rule learning by the Star method, as a scikit-learn classifier."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields, replace
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+
+from sortal.arrays import Array, Floats, Ints, checked
+from sortal.covering.learner import Examples, learn_rules
+from sortal.covering.outcomes import outcome_of
+from sortal.covering.settings import Settings
+from sortal.errors import SortalError, SortalWarning
+from sortal.estimators.base import Estimator, generator
+from sortal.estimators.labels import as_array, in_order, labels_of
+from sortal.logic import Rule, RuleSet
+from sortal.stars.lef import Criteria
+from sortal.table import (
+    Kinds,
+    Schema,
+    Table,
+    Value,
+    frame_like,
+    index_of,
+    learn,
+    library_of,
+    row_weights,
+)
+from sortal.table.encoding import listing
+from sortal.table.reader import Reader
+from sortal.table.schema import value_name
+
+
+class NotUpdatableError(SortalError, AttributeError):
+    """An AttributeError too, so that `hasattr(model, "partial_fit")` tells the truth."""
+
+
+class StarClassifier(ClassifierMixin, Estimator):
+    """Michalski's AQ: each class is covered by the best rules of bounded stars.
+
+    Parameters
+    ----------
+    mode : "tolerant" or "consistent"
+        Let rules make errors where that pays; or cover every row and make none.
+    cover : "intersecting", "ordered" or "disjoint"
+        The most reliable rule settles a conflict; classes are taken in turn, the commonest being
+        the default; or no possible row passes rules of two classes.
+    trim : "general", "minimal" or "specific"
+        Leave rules as found; narrow their conditions to the values seen; or do so on every column.
+    uncovered : "auto", "nearest" or "default"
+        What a row gets if no rule covers it. "auto" is "nearest" for three classes or more.
+    contradictions : "majority", "ignore" or "error"
+        What the consistent mode does with equal rows of different classes.
+    max_conditions, max_rules : int or None
+        The most conditions in a rule, and rules in all.
+    min_support : int, float or None
+        The fewest rows of its class that a rule covers; below 1, a share of all rows.
+    construct : bool
+        Also try comparisons of two columns, and counts of a value across columns.
+    star_size, lef, costs
+        The search's width, criteria and column costs, as for `sortal.star`.
+    starting_rules : text, rules or None
+        Rules to start from. They are narrowed where the rows speak against them.
+    class_weight : dict, "balanced" or None
+    updatable : bool
+        Keep the rows, so that `partial_fit` can follow `fit`.
+    kinds, ignore
+        Declare the kinds of columns, and leave some out.
+    random_state : int
+        Decides among equally good seeds. The order of the rows plays no part.
+
+    Examples
+    --------
+    >>> rows = [{"x": x} for x in range(10)]
+    >>> print(StarClassifier().fit(rows, ["low"] * 7 + ["high"] * 3).rules_)
+    if x ≥ 7 then high  # covers 3, 100% right, 3 alone
+    otherwise low
+    """
+
+    def __init__(
+        self,
+        mode: str = "tolerant",
+        *,
+        cover: str = "intersecting",
+        trim: str = "general",
+        uncovered: str = "auto",
+        contradictions: str = "majority",
+        max_conditions: int | None = None,
+        max_rules: int | None = None,
+        min_support: float | None = None,
+        construct: bool = False,
+        star_size: int | None = None,
+        lef: Criteria | None = None,
+        costs: Mapping[Any, float] | None = None,
+        starting_rules: str | Rule | Iterable[str | Rule] | None = None,
+        class_weight: Mapping[Any, float] | str | None = None,
+        updatable: bool = False,
+        kinds: Kinds | None = None,
+        ignore: Iterable[Any] | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.mode = mode
+        self.cover = cover
+        self.trim = trim
+        self.uncovered = uncovered
+        self.contradictions = contradictions
+        self.max_conditions = max_conditions
+        self.max_rules = max_rules
+        self.min_support = min_support
+        self.construct = construct
+        self.star_size = star_size
+        self.lef = lef
+        self.costs = costs
+        self.starting_rules = starting_rules
+        self.class_weight = class_weight
+        self.updatable = updatable
+        self.kinds = kinds
+        self.ignore = ignore
+        self.random_state = random_state
+
+    _rules: RuleSet
+    _classes: list[Value]
+    _chances: Floats
+    _examples: Examples | None
+    _target: str | None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn rules that do not depend on the order of the rows or the columns."""
+        settings = self._settings()
+        examples = self._read(X, y, sample_weight, None, [])
+        if len(present := np.unique(examples.labels)) < 2:
+            raise SortalError(
+                f"The target has only one class, {examples.classes[present[0]]!r}. Rules need "
+                "at least two to tell apart."
+            )
+        self._learn(examples, settings, ())
+        self._examples, self._target = examples if self.updatable else None, _name_of(y)
+        return self
+
+    @property
+    def partial_fit(self) -> Callable[..., Self]:
+        """`partial_fit(X, y, classes=None, sample_weight=None)` adds rows and revises the rules.
+
+        The model then keeps its rows. New columns, values and classes may come at any time.
+        """
+        if hasattr(self, "_rules") and self._examples is None:
+            raise NotUpdatableError(
+                "partial_fit needs the earlier rows, which this model did not keep. "
+                "Fit it with updatable=True."
+            )
+        return self._add
+
+    def _add(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        settings, earlier = self._settings(), getattr(self, "_examples", None)
+        named = [] if classes is None else labels_of(classes, len(classes))[1]
+        examples = self._read(X, y, sample_weight, earlier, named)
+        self._learn(examples, settings, self._rules.rules if earlier else ())
+        self._examples, self._target = examples, self._target if earlier else _name_of(y)
+        return self
+
+    def _read(
+        self, X: Any, y: Any, sample_weight: Any, earlier: Examples | None, named: list[Value]
+    ) -> Examples:
+        table = learn(
+            X, earlier.table.schema if earlier else None, self.kinds, self.ignore, sets=True
+        )
+        positions, values = labels_of(y, len(table))
+        weights = row_weights(sample_weight, len(table), all_zero=earlier is not None)
+        classes = in_order([*(earlier.classes if earlier else ()), *named, *values])
+        if len(set(map(value_name, classes))) < len(classes):
+            raise SortalError(f"The target has one class as both text and number: {classes[:10]}.")
+        labels = _places(values, classes)[positions]
+        if not weights.all():
+            table, labels, weights = (
+                table.take(weights > 0),
+                labels[weights > 0],
+                weights[weights > 0],
+            )
+        if earlier:
+            table = Table.joined([earlier.table.widened(table.schema), table])
+            labels = np.append(_places(earlier.classes, classes)[earlier.labels], labels)
+            weights = np.append(earlier.weights, weights)
+        return Examples(table, labels, weights, classes)
+
+    def _learn(self, examples: Examples, settings: Settings, earlier: Iterable[Rule]) -> None:
+        seed = int(generator(self.random_state).integers(2**31))
+        given, schema = self._starting_rules(examples), examples.table.schema
+        rules, self._chances = learn_rules(
+            examples, settings, self._class_weights(examples), given, tuple(earlier), seed
+        )
+        # Only the tested columns keep their values, by which unseen ones are noticed.
+        tested = {a.name for a in rules.columns}
+        columns = (
+            replace(a, values=())
+            if a.kind == "set" or (a.kind in ("nominal", "taxonomy") and a.name not in tested)
+            else replace(a, values=tuple(sorted(a.values, key=value_name)))
+            if a.kind in ("nominal", "taxonomy", "boolean")
+            else a
+            for a in schema.columns
+        )
+        self._rules = replace(rules, schema=replace(schema, columns=tuple(columns)))
+        self._classes = examples.classes
+
+    def _settings(self) -> Settings:
+        return Settings(*(getattr(self, field.name) for field in fields(Settings)))
+
+    def _starting_rules(self, examples: Examples) -> list[Rule]:
+        given = () if self.starting_rules is None else self.starting_rules
+        parts = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        classes = {value_name(label): label for label in examples.classes}
+        found = []
+        for rule in RuleSet.parse("\n".join(map(str, parts)), examples.table.schema):
+            if rule.label is None or value_name(rule.label) not in classes:
+                raise SortalError(
+                    f"The starting rule '{rule}' must end in 'then' and one of the target's "
+                    f"{listing(examples.classes, 'value')}."
+                )
+            found.append(Rule(rule.conditions, classes[value_name(rule.label)]))
+        return found
+
+    def _class_weights(self, examples: Examples) -> Floats:
+        classes, given = examples.classes, self.class_weight
+        if isinstance(given, str) and given == "balanced":
+            totals = np.bincount(examples.labels, examples.weights, len(classes))
+            return np.divide(totals.max(), totals, out=np.ones(len(classes)), where=totals > 0)
+        if not isinstance(given, Mapping | None):
+            raise SortalError(f"class_weight must be 'balanced', a dict or None, not {given!r}.")
+        weights = dict.fromkeys(map(value_name, classes), 1.0)
+        for label, weight in (given or {}).items():
+            if value_name(label) not in weights:
+                raise SortalError(
+                    f"class_weight names {label!r}, but the target has {listing(classes, 'value')}."
+                )
+            if not (isinstance(weight, Real) and 0 < float(weight) < math.inf):
+                raise SortalError(f"The weight of class {label!r} must be above 0, not {weight!r}.")
+            weights[value_name(label)] = float(weight)
+        return np.array(list(weights.values()))
+
+    def _outcomes(self, X: Any) -> tuple[Ints, Ints]:
+        """The rule that decides each row, and its line of chances."""
+        rules = self.rules_
+        reader = Reader(X, self.schema_)
+        deciding, covered = rules.decide(reader)
+        for a in (self.schema_.attribute(a.name) for a in rules.columns if a.is_coded or a.values):
+            if a.kind == "set":
+                continue
+            positions, values = reader.listed(a)
+            known = a.codes.keys() | a.branches.keys()
+            is_new = np.array([v is not None and value_name(v) not in known for v in values])
+            if is_new.any() and (rows := is_new[positions]).any():
+                unseen = listing([values[place] for place in np.unique(positions[rows])], "value")
+                message = (
+                    f"Column {a.name!r} has {unseen}, which the model has not seen, in "
+                    f"{rows.sum():,} of {len(rows):,} rows. Only a test with 'not' admits those."
+                )
+                warnings.warn(message, SortalWarning, stacklevel=3)
+        targets = _places([*(rule.label for rule in rules), rules.default], self._classes)
+        return deciding, outcome_of(deciding, covered, targets)
+
+    def predict(self, X: Any) -> Array:
+        """The label of the first rule that covers each row; or the nearest, or the default."""
+        outcomes = self._outcomes(X)[1]
+        return self.classes_.take(self._chances.argmax(1)[outcomes])
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The classes' smoothed shares among the training rows that were decided the same way."""
+        outcomes = self._outcomes(X)[1]
+        return self._chances[outcomes]
+
+    def explain(self, X: Any) -> Any:
+        """A frame with each row's label and probability, and how and by which rule it was decided.
+
+        `how` is "covered", "nearest" or "default". `rule` is a place in `rules_`, or -1.
+        """
+        deciding, outcomes = self._outcomes(X)
+        how = np.where(outcomes < len(self.rules_), 0, np.where(deciding < 0, 2, 1))
+        texts = np.array([*(rule.body for rule in self.rules_), "otherwise"], object)
+        columns = {
+            "label": self.classes_.take(self._chances.argmax(1)[outcomes]).tolist(),
+            "probability": self._chances.max(1)[outcomes],
+            "rule": deciding,
+            "how": np.array(["covered", "nearest", "default"], object)[how].tolist(),
+            "conditions": texts[deciding].tolist(),
+        }
+        return frame_like(library_of(X), columns, index_of(X))
+
+    def describe(self) -> Any:
+        """A polars frame with each rule's label, conditions, support, precision and `alone`."""
+        rules = self.rules_
+        columns = {"rule": list(range(len(rules))), "conditions": [rule.body for rule in rules]}
+        for name in ("label", "support", "precision", "alone"):
+            columns[name] = [getattr(rule, name) for rule in rules]
+        return frame_like("polars", columns)
+
+    @property
+    def rules_(self) -> RuleSet:
+        if not hasattr(self, "_rules"):
+            raise self._not_fitted()
+        return self._rules
+
+    @property
+    def schema_(self) -> Schema:
+        assert self.rules_.schema is not None
+        return self.rules_.schema
+
+    @property
+    def classes_(self) -> Array:
+        if not hasattr(self, "_rules"):
+            raise self._not_fitted()
+        return as_array(self._classes)
+
+    @property
+    def target_name_(self) -> str | None:
+        """The name of the column that y came as, if it had one."""
+        if not hasattr(self, "_rules"):
+            raise self._not_fitted()
+        return self._target
+
+    @property
+    def holds_rows(self) -> bool:
+        return getattr(self, "_examples", None) is not None
+
+    def _learned(self) -> dict[str, Any]:
+        kept = self._examples if self.__sklearn_is_fitted__() else None
+        return {
+            "schema": self.schema_.to_dict(),
+            "rules": self.rules_.to_dict(),
+            "classes": self._classes,
+            "chances": self._chances,
+            "target": self._target,
+            "examples": kept
+            and {"table": kept.table.to_state(), "labels": kept.labels, "weights": kept.weights},
+        }
+
+    def _restore(self, learned: dict[str, Any]) -> None:
+        rules = RuleSet.from_dict(learned["rules"], Schema.from_dict(learned["schema"]))
+        classes = list(learned["classes"])
+        chances = checked(learned["chances"], np.float64, len(rules) + len(classes), len(classes))
+        targets = _places([*(rule.label for rule in rules), rules.default], classes)
+        is_sound = (
+            all(isinstance(label, Value) for label in classes)
+            and classes == in_order(classes)
+            and isinstance(learned["target"], str | None)
+            and (chances >= 0).all()
+            and np.allclose(chances.sum(1), 1)
+            and chances.argmax(1).tolist() == [*targets[:-1], *range(len(classes))]
+        )
+        self._examples = None
+        if kept := learned["examples"]:
+            table = Table.from_state(kept["table"])
+            labels = checked(kept["labels"], np.int64, len(table))
+            weights = row_weights(checked(kept["weights"], np.float64, len(table)), len(table))
+            is_sound = (
+                is_sound and weights.all() and ((labels >= 0) & (labels < len(classes))).all()
+            )
+            self._examples = Examples(table, labels, weights, classes)
+        if not is_sound:
+            raise ValueError("its rules, classes and chances contradict each other")
+        self._rules, self._classes, self._chances = rules, classes, chances
+        self._target = learned["target"]
+
+
+def _places(labels: Iterable[Value | None], classes: list[Value]) -> Ints:
+    places: dict[Value | None, int] = {label: place for place, label in enumerate(classes)}
+    return np.array([places[label] for label in labels], np.int64)
+
+
+def _name_of(y: Any) -> str | None:
+    name = getattr(y, "name", None)
+    return name if isinstance(name, str) and name else None

@@ -1,0 +1,1 @@
+"""Stars: the most general rules that cover some rows and exclude others."""

@@ -1,0 +1,172 @@
+"""STAR(P|N) and STAR(P|N,s) of rows that a user gives, or of an encoded table."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import islice, takewhile
+from typing import Any
+
+import numpy as np
+
+from sortal.arrays import Flags, Floats, Ints
+from sortal.errors import SortalError
+from sortal.logic import Interval, Rule
+from sortal.logic.narrowing import enclosing
+from sortal.stars.arguments import require_choice, require_count
+from sortal.stars.exact import Extension, Partial
+from sortal.stars.kernels import state
+from sortal.stars.lef import LEF, Criteria, column_costs
+from sortal.stars.search import CONSISTENT, Search
+from sortal.stars.space import Space, packed
+from sortal.table import Kinds, Table, learn
+from sortal.table.reader import Reader
+
+DEFAULT_LEF = ("positives", "conditions")
+
+# The roles of a table's rows in `star_of`.
+SEED, NEGATIVE, OTHER = range(3)
+
+# Scores that specialising a rule can only make worse.
+_MONOTONE = (state.NEW, state.POSITIVES, state.CONDITIONS, state.COST)
+
+
+def star(
+    positives: Any,
+    negatives: Any,
+    max_size: int | None = None,
+    lef: Criteria = DEFAULT_LEF,
+    conditions: str = "general",
+    *,
+    exact: bool = False,
+    others: Any = None,
+    costs: Mapping[Any, float] | None = None,
+    kinds: Kinds | None = None,
+    ignore: Iterable[Any] | None = None,
+) -> list[Rule]:
+    """The maximally general rules that cover every positive and no negative, best first.
+
+    Parameters
+    ----------
+    positives, negatives : tables; a dict is one row
+    max_size : int or None
+        Keep so many rules at each step of the search. None gives the whole star.
+    lef : list
+        Criteria, each a name or a function of a rule, alone or paired with a tolerance.
+    conditions : "general" or "equality"
+        Sets, intervals, arcs and ancestors; or only values that all the positives share.
+    exact : bool
+        Give the true best `max_size` rules of the whole star.
+    others : table or None
+        Further positives, which a rule need not cover but is credited for.
+    costs : dict or None
+        What each column adds to the criterion "cost"; 1 unless listed.
+
+    Examples
+    --------
+    >>> star({"colour": "red", "size": 1}, {"colour": "blue", "size": 9})
+    [<Rule colour is not blue>, <Rule size < 5>]
+    """
+    require_count("max_size", max_size)
+    require_choice("conditions", conditions, ("general", "equality"))
+    evaluation, parts, schema = LEF(lef), {}, None
+    if _is_empty(positives):
+        raise SortalError("A star needs at least one positive row.")
+    for role, X in ((SEED, positives), (NEGATIVE, negatives), (OTHER, others)):
+        if not _is_empty(X):
+            parts[role] = learn(X, schema, kinds, ignore, sets=True, allow_empty=True)
+            schema = parts[role].schema
+    assert schema is not None
+    if not schema.attributes:
+        raise SortalError("The rows have no usable column: each is ignored or holds only holes.")
+    table = Table.joined([part.widened(schema) for part in parts.values()])
+    roles = np.repeat(list(parts), list(map(len, parts.values())))
+    by_column = column_costs(costs, schema)
+    return star_of(table, roles, max_size, evaluation, conditions == "equality", exact, by_column)
+
+
+def _is_empty(X: Any) -> bool:
+    return X is None or (hasattr(X, "__len__") and not isinstance(X, Mapping) and len(X) == 0)
+
+
+def star_of(
+    table: Table,
+    roles: Ints,
+    max_size: int | None,
+    lef: LEF,
+    equality: bool = False,
+    exact: bool = False,
+    costs: Mapping[str, float] | None = None,
+    weights: Floats | None = None,
+) -> list[Rule]:
+    """As `star`, for an encoded table in which each row is a SEED, a NEGATIVE or an OTHER."""
+    space = Space(table, roles, np.ones(len(table)) if weights is None else weights)
+    is_negative = space.labels == NEGATIVE
+    is_exact = exact or max_size is None
+    search = Search(space, 1 if is_exact else int(max_size or 1), lef, costs)
+    search.aim = CONSISTENT._replace(equality=equality)
+    search.pose(packed(~is_negative), packed(is_negative))
+    required = space.bins_of(np.flatnonzero(space.labels == SEED))
+    if required[space.grid.by_row[is_negative]].all(1).any():
+        return []
+    masks = [] if is_exact else [search.widened(rule.mask) for rule in search.star(required)]
+    if not masks:  # on a cycle, an early arc can leave the beam no way to go on
+        extension = Extension(space, required, is_negative, equality)
+        if is_exact:
+            masks = _best_of_all(search, extension, max_size)
+        else:
+            masks = list(islice(_complete(extension), max_size))
+    seeds, found = Reader(table.take(roles == SEED)), {}
+    for mask in masks:
+        rule = space.rule(space.without_idle_holes(mask))
+        if equality:  # the number itself, not its bin
+            own = [
+                enclosing(c.attribute, seeds) if isinstance(c, Interval) else c
+                for c in rule.conditions
+            ]
+            rule = Rule(tuple(own))
+        found[rule] = search.assess(mask).scores
+    rules = sorted(found, key=str)
+    if any(a.kind == "set" for a in table.schema.attributes):
+        rules = _without_subsumed(rules)
+    scores = np.array([found[rule] for rule in rules])
+    return [
+        replace(rules[at], support=float(scores[at, state.POSITIVES]), precision=1.0)
+        for at in islice(lef.ranking(scores), max_size)
+    ]
+
+
+def _complete(extension: Extension) -> Iterator[Flags]:
+    return (extension.mask(rule) for _, rule in extension.star() if rule is not None)
+
+
+def _best_of_all(search: Search, extension: Extension, size: int | None) -> list[Flags]:
+    """Enough of the whole star to hold its best `size` rules."""
+    lef = search.lef
+    steps = zip(lef.places, lef.signs, lef.tolerances, strict=True)
+    leading = list(takewhile(lambda step: step[0] in _MONOTONE and not step[2], steps))
+    if size is None or not leading or any(f.member is not None for f in search.space.features):
+        return list(_complete(extension))
+
+    def rank(rule: Partial) -> tuple[float, ...]:
+        extension.work += 3 + len(search.space) // 2000
+        scores = search.assess(extension.mask(rule), functions=False).scores
+        return tuple(round(-sign * scores[place], 9) for place, sign, _ in leading)
+
+    masks: list[Flags] = []
+    worst: tuple[float, ...] = ()
+    for own, rule in extension.star(rank):
+        if len(masks) >= size and own > worst:
+            break
+        if rule is not None:
+            masks.append(extension.mask(rule))
+            worst = own
+    return masks
+
+
+def _without_subsumed(rules: list[Rule]) -> list[Rule]:
+    """Members are searched one by one, which hides that "is missing" lies within any of them."""
+    return [
+        rule
+        for rule in rules
+        if not any(c.admits_none and c.attribute.kind == "set" for c in rule.conditions)
+        or not any(other is not rule and rule.implies(other) for other in rules)
+    ]
