@@ -31,7 +31,7 @@ def test_a_loaded_model_is_the_saved_one(tmp_path, caplog):
     table = penguins()
     model = Cobweb(np.int64(4), kinds={"year": [2007, 2008, 2009], 1: "nominal"}, ignore=["sex"])
     sortal.save(model.fit(table), tmp_path / "m")
-    assert "holds every row" in caplog.text
+    assert "holds the rows" in caplog.text
     loaded = sortal.load(tmp_path / "m")
     assert loaded.get_params() == model.get_params()
     assert shape(loaded.tree_) == shape(model.tree_)

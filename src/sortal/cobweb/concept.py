@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from sortal.arrays import Codes, Ints
-from sortal.cobweb import export
+from sortal.cobweb import export, paths
 from sortal.cobweb.distributions import Frequencies, Moments, distribution
 from sortal.cobweb.hierarchy import Hierarchy
-from sortal.cobweb.kernels.state import NONE, ROOT, TIE
+from sortal.cobweb.kernels.state import NONE, ROOT
 from sortal.cobweb.membership import Membership
-from sortal.cobweb.paths import descend
 from sortal.cobweb.store import select
-from sortal.cobweb.traits import Contrast, Trait
+from sortal.cobweb.traits import Contrast, Trait, strongest
 from sortal.errors import SortalError
 from sortal.table import encode, frame_like
 from sortal.table.wording import amount
@@ -102,10 +101,17 @@ class Concept:
     def _stored(self) -> Codes:
         return np.sort(self._hierarchy.tree.walk(self.node)[1])
 
+    def _real(self) -> Codes:
+        rows = self._stored()
+        rows = rows[self._hierarchy.store.positions[rows] >= 0]
+        if not len(rows):
+            raise SortalError("This concept holds no rows: the model keeps only their counts.")
+        return rows
+
     @property
     def rows(self) -> Ints:
         """The positions of its rows among all that the model was given, counted from 0."""
-        return np.sort(self._hierarchy.store.positions[self._stored()])
+        return np.sort(self._hierarchy.store.positions[self._real()])
 
     @property
     def distributions(self) -> dict[str, Frequencies | Moments]:
@@ -121,21 +127,20 @@ class Concept:
     def traits(self, limit: int | None = 5, against: "Concept | None" = None) -> list[Trait]:
         """What sets it apart from the whole table, or from an ancestor; the strongest first."""
         wider = against or Concept(self._hierarchy)
-        if against and self not in against._ancestors_of(self):
-            raise SortalError(f"Concept {against.id} is not an ancestor of concept {self.id}.")
-        return wider._contrast().traits(self._stored(), limit)
-
-    def _ancestors_of(self, concept: "Concept") -> list["Concept"]:
-        line = [concept]
-        while line[-1] != self and (parent := line[-1].parent):
-            line.append(parent)
-        return line if line[-1] == self else []
+        if wider.node not in paths.ancestry(self._hierarchy.tree, np.array([self.node], np.int32)):
+            raise SortalError(f"Concept {wider.id} is not an ancestor of concept {self.id}.")
+        saved = self._hierarchy.kept.get("traits", {}).get(f"{self.id} against {wider.id}")
+        if saved is not None:
+            return strongest([Trait(**trait) for trait in saved], limit)
+        return strongest(wider._contrast().traits(self._stored()), limit)
 
     def _contrast(self) -> Contrast:
         # Siblings are mostly described one after the other, so the last contrast is kept.
         cache, store = self._hierarchy.cache, self._hierarchy.store
         if cache.get("contrast", (None,))[0] != self.id:
-            cache["contrast"] = self.id, Contrast(store.table, store.weights, self._stored())
+            # Rows that came after a model was shared are no fair sample of it.
+            exact = (store.positions >= 0) & (not self._hierarchy.kept.get("shareable"))
+            cache["contrast"] = self.id, Contrast(store.table, store.weights, exact, self._stored())
         contrast: Contrast = cache["contrast"][1]
         return contrast
 
@@ -144,7 +149,7 @@ class Concept:
         return self._hierarchy.store.positions[self._typical(n)]
 
     def _typical(self, n: int) -> Codes:
-        model, rows = self._hierarchy, self._stored()
+        model, rows = self._hierarchy, self._real()
         table, own = model.store.table.take(rows), select(model.tree.rows, rows)
         logs = model.likelihood([self.node], Membership()).assign(own)[1][:, 0]
         # A hole costs no likelihood, so an empty row would be typical of everything.
@@ -154,9 +159,7 @@ class Concept:
     def typical_rows(self, n: int = 3) -> Any:
         """Those rows, as a frame."""
         model, rows = self._hierarchy, self._typical(n)
-        index = model.store.positions[rows]
-        if model.index is not None and len(model.index) == model.n_given:
-            index = model.index[index]
+        index = model.index_at(model.store.positions[rows])
         return frame_like(model.library, model.store.table.take(rows).to_columns(), index)
 
     def path(self, row: Any) -> list["Concept"]:
@@ -164,14 +167,20 @@ class Concept:
         table = encode(row, self._hierarchy.schema)
         if len(table) != 1:
             raise SortalError(f"A path is that of one row, but the table has {len(table)}.")
-        return self._concepts(descend(self._hierarchy, table, self.node))
+        model, top = self._hierarchy, self.node
+        leaf = (
+            paths.leaves_of(model, table)
+            if top == ROOT
+            else paths.descend(model, table, np.array([top]))
+        )
+        path = paths.ancestry(model.tree, leaf)[0, ::-1].tolist()
+        return self._concepts(path[path.index(top) :])
 
     def basic_level(self, row: Any) -> "Concept":
         """The concept on a row's path that adds most to what can be guessed about the table."""
-        at, path = self._hierarchy.tree.at, self.path(row)
-        on_path = at[[concept.node for concept in path]]
-        gains = on_path["score"] - on_path["weight"] * at["score"][ROOT] / at["weight"][ROOT]
-        return path[int(np.argmax(gains >= gains.max() - TIE * at["weight"][ROOT]))]
+        upward = self.path(row)[::-1]
+        nodes = np.array([[concept.node for concept in upward]], np.int32)
+        return upward[int(paths.basic_levels(self._hierarchy.tree, nodes)[0])]
 
     def to_text(self, depth: int | None = 2) -> str:
         """An outline, in which each concept is told from its parent."""

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from sortal.arrays import Codes, Floats
+from sortal.arrays import Codes, Floats, Ints
 from sortal.cobweb import order, partition, scales
 from sortal.cobweb.kernels.state import NEXT_ID, ROOT, Rows
 from sortal.cobweb.membership import Likelihood, Membership
@@ -14,7 +14,7 @@ from sortal.cobweb.regroup import regroup
 from sortal.cobweb.settings import Settings
 from sortal.cobweb.settle import settle
 from sortal.cobweb.store import RowStore, select
-from sortal.cobweb.tree import Tree, slice_length
+from sortal.cobweb.tree import Shape, Tree, slice_length
 from sortal.errors import SortalError
 from sortal.table import Schema, Table, index_of, library_of
 
@@ -22,6 +22,9 @@ from sortal.table import Schema, Table, index_of, library_of
 SEARCHED_ROWS = 8192
 
 GROWTH = 4
+
+# Entries of `kept` that no longer hold once the tree has changed.
+OF_THE_SHAPE = ("traits", "frontiers")
 
 
 @dataclass(eq=False)
@@ -34,6 +37,8 @@ class Hierarchy:
     measured_at: int = 0  # how many rows the scales were measured on
     measure_at: int = 1  # and at how many they are due again
     library: str = "polars"  # whose frames the user gets back
+    n_hidden: int = 0  # how many more rows were learned than are stored
+    kept: dict[str, Any] = field(default_factory=dict)  # plain data that is saved with the tree
     index: Any = None  # of the pandas frame that it was first given
     cache: dict[str, Any] = field(default_factory=dict)  # emptied whenever the tree changes
 
@@ -41,14 +46,24 @@ class Hierarchy:
     def schema(self) -> Schema:
         return self.store.table.schema
 
+    @property
+    def unit(self) -> float:
+        """The weight of an average row."""
+        return float(self.tree.at["weight"][ROOT]) / (self.store.size + self.n_hidden)
+
+    def index_at(self, positions: Ints) -> Any:
+        """The pandas index of some rows, where the model has it, or else their positions."""
+        has_index = self.index is not None and len(self.index) == self.n_given
+        return self.index[positions] if has_index else positions
+
     def remember(self, X: Any) -> None:
         self.library, self.index = library_of(X), index_of(X)
 
     @classmethod
     def grown(cls, table: Table, weights: Floats, settings: Settings) -> Self:
         """The plain incremental algorithm, over the rows in the order given."""
-        store = RowStore(*_weighty(table, weights, 0))
-        rows = store.rows(scales.unmeasured(table.numbers.shape[1]), settings.acuity)
+        store = RowStore(*_weighty(table, weights, 0), settings)
+        rows = store.rows(scales.unmeasured(table.numbers.shape[1]))
         self = cls(settings, store, Tree(rows, settings.limits(False)), n_given=len(table))
         self._catch_up()
         return self
@@ -69,6 +84,7 @@ class Hierarchy:
                 self._catch_up()
             raise
         self.n_given += len(table)
+        self.kept = {name: value for name, value in self.kept.items() if name != "traits"}
 
     def _adopt(self, store: RowStore) -> None:
         old, self.store, self.cache = self.store, store, {}
@@ -76,7 +92,7 @@ class Hierarchy:
         if store.layout.n_numeric > old.layout.n_numeric:
             measures = scales.unmeasured(store.layout.n_numeric)
             measures[:, : self.tree.rows.scales.shape[1]] = self.tree.rows.scales
-        rows = store.rows(measures, self.settings.acuity)
+        rows = store.rows(measures)
         was, now = old.table.schema, store.table.schema
         reranked = was is not now and was.ordered != now.ordered[: len(was.ordered)]
         if store.layout is not old.layout or reranked:
@@ -101,9 +117,26 @@ class Hierarchy:
                 tree.insert(np.arange(done, min(size, self.measure_at - 1), dtype=np.int32))
                 continue
             if rows.numbers.size:
-                measures = scales.measure(rows.numbers[: done + 1], rows.weights[: done + 1])
-                tree.recount(rows._replace(scales=measures))
+                tree.recount(rows._replace(scales=self.store.measure(done + 1)))
             self.measured_at, self.measure_at = done + 1, GROWTH * (done + 1)
+
+    @classmethod
+    def ordered(
+        cls, table: Table, weights: Floats, settings: Settings, random: np.random.Generator
+    ) -> Self:
+        """A hierarchy that depends on the rows and the seed, but not on the rows' order.
+
+        The table's values must be coded in sorted order.
+        """
+        shuffled = random.permutation(table.canonical_order(weights))
+        store = RowStore(table.take(shuffled), weights[shuffled], shuffled, settings)
+        rows = store.rows(store.measure(store.size))
+        tree = order.grow_in_good_order(select(rows, slice(SEARCHED_ROWS)), settings.limits(False))
+        order.redistribute(tree, tree.walk(ROOT)[0])
+        if store.size > SEARCHED_ROWS:
+            tree.recount(rows)
+            tree.insert(np.arange(SEARCHED_ROWS, store.size, dtype=np.int32))
+        return cls(settings, store, tree, Membership(), len(table), store.size, GROWTH * store.size)
 
     @classmethod
     def fitted(
@@ -114,34 +147,33 @@ class Hierarchy:
         k: int | None,
         random: np.random.Generator,
     ) -> "Hierarchy":
-        """A hierarchy that depends on the rows and the seed, but not on the rows' order.
-
-        The table's values must be coded in sorted order.
-        """
-        shuffled = random.permutation(table.canonical_order(weights))
-        store = RowStore(table.take(shuffled), weights[shuffled], shuffled)
-        _require_distinct(store.table, k)
-        measures = scales.measure(store.table.numbers, store.weights)
-        rows = store.rows(measures, settings.acuity)
-        tree = order.grow_in_good_order(select(rows, slice(SEARCHED_ROWS)), settings.limits(False))
-        order.redistribute(tree, tree.walk(ROOT)[0])
-        if store.size > SEARCHED_ROWS:
-            tree.recount(rows)
-            tree.insert(np.arange(SEARCHED_ROWS, store.size, dtype=np.int32))
-        whole = cls(
-            settings, store, tree, Membership(), len(table), store.size, GROWTH * store.size
-        )
-        model = whole._grouped(k, random)
+        """An ordered hierarchy whose top level is settled into k groups."""
+        _require_distinct(_weighty(table, weights, 0)[0], k)
+        model = cls.ordered(table, weights, settings, random)._grouped(k, random)
         model._number_concepts()
         return model
 
     def cut(self, k: int | None, random: np.random.Generator) -> "Hierarchy":
         """A copy with k groups at the top, or with the number that category utility prefers."""
         _require_distinct(self.store.table, k)
-        store = RowStore(*copy.deepcopy(self.store.contents()))
-        rows = store.rows(self.tree.rows.scales, self.settings.acuity)
-        tree = Tree(rows, self.tree.limits, self.tree.shape())
-        return replace(self, store=store, tree=tree)._grouped(k, random)
+        return self.reshaped(self.tree.shape())._grouped(k, random)
+
+    def reshaped(self, shape: Shape, contents: tuple[Table, Floats, Ints] | None = None) -> Self:
+        """A copy with another tree, over the same rows or over others that stand for them."""
+        store = RowStore(*copy.deepcopy(contents or self.store.contents()), self.settings)
+        tree = Tree(store.rows(self.tree.rows.scales), self.tree.limits, shape)
+        kept = {name: value for name, value in self.kept.items() if name not in OF_THE_SHAPE}
+        change = store.size - self.store.size
+        return replace(
+            self,
+            store=store,
+            tree=tree,
+            measured_at=max(self.measured_at + change, 0),
+            measure_at=self.measure_at + change,
+            n_hidden=self.n_hidden - change,
+            kept=kept,
+            cache={},
+        )
 
     def _grouped(self, k: int | None, random: np.random.Generator) -> "Hierarchy":
         tree, layout, size = self.tree, self.store.layout, self.store.size
@@ -183,9 +215,8 @@ class Hierarchy:
 
     def likelihood(self, nodes: list[int], membership: Membership) -> Likelihood:
         tree = self.tree
-        unit = tree.at["weight"][ROOT] / tree.n_rows
         lines, sizes = tree.lines(nodes), tree.at["weight"][nodes]
-        return membership.likelihood(self.store.layout, tree.rows, lines, sizes, unit)
+        return membership.likelihood(self.store.layout, tree.rows, lines, sizes, self.unit)
 
     def assign(self, table: Table) -> tuple[Codes, Floats]:
         """Each row's group, and its log-likelihood in every group."""

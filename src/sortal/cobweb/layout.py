@@ -1,6 +1,7 @@
 """Where each column's counters lie in a line of counts."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -20,38 +21,42 @@ class Layout:
     room: Ints  # counters for each nominal column
     holed: Flags  # whether it may have holes
     n_numeric: int
+    emphasis: Floats  # its weight in category utility
 
     @classmethod
-    def of(cls, table: Table, earlier: "Layout | None" = None) -> "Layout":
+    def of(
+        cls, table: Table, weights: Mapping[str, float], earlier: "Layout | None" = None
+    ) -> "Layout":
         """A layout for the table, and for the earlier rows too: `earlier` itself if it serves."""
         room = np.array([len(a.values) for a in table.schema.coded], np.int64)
         room, holed = room.clip(1, MOST_COUNTERS), np.asarray((table.codes < 0).any(0))
+        emphasis = np.array([weights.get(a.name, 1.0) for a in table.schema.coded])
         if earlier is None:
-            return cls(room, holed, table.numbers.shape[1])
+            return cls(room, holed, table.numbers.shape[1], emphasis)
         old = len(earlier.room)
         # Room to spare, since a stream that has brought one new value will bring more.
         outgrown = room[:old] > earlier.room
         room[:old] = np.where(outgrown, np.minimum(2 * room[:old], MOST_COUNTERS), earlier.room)
         holed[:old] |= earlier.holed
         holed[old:] = True
-        layout = cls(room, holed, table.numbers.shape[1])
+        layout = cls(room, holed, table.numbers.shape[1], emphasis)
         same = layout.n_numeric == earlier.n_numeric and np.array_equal(holed, earlier.holed)
         return earlier if same and not outgrown.any() else layout
 
     def with_holes(self) -> Self:
         """A layout that can count any row."""
-        return type(self)(self.room, np.ones_like(self.holed), self.n_numeric)
+        return replace(self, holed=np.ones_like(self.holed))
 
     @cached_property
     def columns(self) -> Ints:
         """The nominal columns in the order of their counters: the complete ones first."""
-        return np.argsort(self.holed, kind="stable")
+        return np.lexsort((self.emphasis * ~self.holed, self.holed))
 
     @cached_property
     def _block_of(self) -> Ints:
         """For each of `columns`."""
-        holed = self.holed[self.columns]
-        return np.asarray(holed.cumsum() - holed.all())
+        opens = np.diff(self.emphasis[self.columns], prepend=np.inf) != 0
+        return np.asarray((opens | self.holed[self.columns]).cumsum() - 1)
 
     @cached_property
     def starts(self) -> Codes:
@@ -66,6 +71,10 @@ class Layout:
         return np.vstack([np.column_stack([first, self.starts[first] - 2]), end]).astype(np.int32)
 
     @cached_property
+    def block_emphasis(self) -> Floats:
+        return self.emphasis[self.columns[self.blocks[:-1, 0]]]
+
+    @cached_property
     def counters(self) -> Ints:
         """The place of every counter, column by column."""
         return np.arange(self.room.sum()) + self.spread(2 * (self._block_of + 1))
@@ -74,9 +83,13 @@ class Layout:
     def width(self) -> int:
         return width_of(self.blocks, self.n_numeric)
 
+    @cached_property
+    def _is_permuted(self) -> bool:
+        return bool((np.diff(self.columns) < 0).any())
+
     def cells(self, codes: Codes) -> Codes:
         """Each cell's counter, or HOLE."""
-        codes = codes.take(self.columns, axis=1) if self.holed.any() else codes
+        codes = codes.take(self.columns, axis=1) if self._is_permuted else codes
         cells = codes & (MOST_COUNTERS - 1)
         cells += self.starts
         cells *= codes >= 0
@@ -86,17 +99,6 @@ class Layout:
         """Views of the numeric columns' known weights, sums and sums of squares."""
         starts = (self.width - part * padded(self.n_numeric) for part in (3, 2, 1))
         return [lines[..., start : start + self.n_numeric] for start in starts]
-
-    def recast(self, lines: Floats, source: "Layout") -> Floats:
-        """Lines of another layout in this one, in which every column must have its own block."""
-        counts = lines[:, source.counters[np.argsort(source.spread(source.columns), kind="stable")]]
-        recast = np.zeros((len(lines), self.width))
-        recast[:, self.counters] = counts
-        recast[:, self.starts - 2] = self.column_sums(counts)
-        recast[:, self.starts - 1] = self.column_sums(counts**2)
-        for ours, theirs in zip(self.moments(recast), source.moments(lines), strict=True):
-            ours[:] = theirs
-        return recast
 
     @cached_property
     def _offsets(self) -> Ints:

@@ -1,25 +1,56 @@
-"""Follow one row down a hierarchy without learning it."""
+"""Follow rows down a hierarchy without learning them."""
 
 import numpy as np
 
+from sortal.arrays import Array, Codes
 from sortal.cobweb.hierarchy import Hierarchy
 from sortal.cobweb.kernels import groups
-from sortal.cobweb.kernels.state import ROOT, TIE
+from sortal.cobweb.kernels.state import NONE, ROOT, TIE
+from sortal.cobweb.store import select
+from sortal.cobweb.tree import Tree, slice_length
+from sortal.parallel import slices
 from sortal.table import Table
 
 
-def descend(model: Hierarchy, row: Table, node: int) -> list[int]:
-    """From the root a row goes to its predicted group, and from there on to its best hosts."""
+def descend(model: Hierarchy, table: Table, starts: Array, least_rows: int = 1) -> Codes:
+    """The last concept of at least `least_rows` that each row reaches by best hosts."""
     tree, layout = model.tree, model.store.layout
-    loose = layout.with_holes()  # the row may lack what every stored row has
-    probe = model.probe(row)._replace(cells=loose.cells(row.codes), blocks=loose.blocks)
-    path = [node]
-    while children := tree.children(path[-1]):
-        if path[-1] == ROOT:
-            path.append(children[model.assign(row)[0][0]])
-            continue
-        scores, weight = np.empty(len(children)), tree.at["weight"][ROOT] / tree.n_rows
-        groups.score_lines(probe, loose.recast(tree.lines(children), layout), 0, weight, scores)
-        gains = scores - tree.at["score"][children]
-        path.append(children[int(np.argmax(gains >= gains.max() - TIE * weight))])
-    return path
+    if (table.codes[:, ~layout.holed] < 0).any():  # these rows lack what every stored row has
+        layout = layout.with_holes()
+        if "loose" not in model.cache:
+            cells, emphasis = layout.cells(model.store.table.codes), layout.block_emphasis
+            rows = tree.rows._replace(cells=cells, blocks=layout.blocks, emphasis=emphasis)
+            model.cache["loose"] = tree.recounted(rows)
+        tree = model.cache["loose"]
+    weights = np.full(len(table), model.unit)
+    probe = tree.rows._replace(
+        cells=layout.cells(table.codes), numbers=table.numbers, weights=weights
+    )
+    reached, scratch = np.array(starts, np.int32), np.empty(layout.width)
+    for part in slices(len(table), slice_length(probe)):
+        groups.descend(
+            tree.nodes, tree.rows, select(probe, part), least_rows, scratch, reached[part]
+        )
+    return reached
+
+
+def leaves_of(model: Hierarchy, table: Table) -> Codes:
+    """From the root a row goes to its predicted group, and from there on to its best hosts."""
+    return descend(model, table, np.array(model.tree.groups())[model.assign(table)[0]])
+
+
+def ancestry(tree: Tree, nodes: Codes) -> Codes:
+    """For each node a row: itself, its parent and so on, with the root repeated to fill."""
+    levels = [nodes]
+    while (levels[-1] != ROOT).any():
+        parents = tree.at["parent"][levels[-1]]
+        levels.append(np.where(parents == NONE, ROOT, parents).astype(np.int32))
+    return np.column_stack(levels)
+
+
+def basic_levels(tree: Tree, paths: Codes) -> Array:
+    """The place in each ancestry of the concept that adds most to what can be guessed."""
+    score, weight = tree.at["score"], tree.at["weight"]
+    gains = (score[paths] - weight[paths] * score[ROOT] / weight[ROOT])[:, ::-1]
+    highest = gains >= gains.max(1, keepdims=True) - TIE * weight[ROOT]
+    return np.asarray(paths.shape[1] - 1 - highest.argmax(1))

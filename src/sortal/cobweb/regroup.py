@@ -14,9 +14,8 @@ def regroup(tree: Tree, labels: Codes, k: int) -> Tree:
 
     A concept whose rows all fall into one group keeps its id.
     """
-    preorder, rows = tree.walk(ROOT)
-    old_leaves = preorder[tree.at["child"][preorder] == NONE]
-    old_leaves = np.repeat(old_leaves, tree.at["n_rows"][old_leaves])
+    rows = tree.walk(ROOT)[1]
+    old_leaves = tree.leaves()[rows]
     parents, origins = [np.array([NONE], np.int32)], [np.array([ROOT], np.int32)]
     leaves, size = np.empty(len(rows), np.int32), 1
     copy_of = np.full(len(tree.at), NONE, np.int32)
@@ -29,7 +28,7 @@ def regroup(tree: Tree, labels: Codes, k: int) -> Tree:
         origins.append(origin[:n].copy())
         copy_of[origin[:n]], size = NONE, size + n
 
-    kept, new_parents, place = _without_only_children(np.concatenate(parents))
+    kept, new_parents, place = without_only_children(np.concatenate(parents))
     next_id = int(tree.nodes.tally[NEXT_ID])
     shape = Shape(new_parents, next_id + np.arange(len(kept)), place[leaves], next_id + len(kept))
     new = Tree(tree.rows, tree.limits._replace(fixed_groups=True), shape)
@@ -44,7 +43,7 @@ def regroup(tree: Tree, labels: Codes, k: int) -> Tree:
     return new
 
 
-def _without_only_children(parents: Codes) -> tuple[Codes, Codes, Codes]:
+def without_only_children(parents: Codes) -> tuple[Codes, Codes, Codes]:
     """Drop each node that has one child. Gives those kept, their parents and each node's place."""
     keep = np.bincount(parents[1:], minlength=len(parents)) != 1
     keep[ROOT] = True

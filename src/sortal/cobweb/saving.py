@@ -31,6 +31,8 @@ def to_state(model: Hierarchy) -> dict[str, Any]:
         "measured_at": model.measured_at,
         "measure_at": model.measure_at,
         "library": model.library,
+        "n_hidden": model.n_hidden,
+        "kept": model.kept,
     }
 
 
@@ -56,22 +58,23 @@ def from_state(state: dict[str, Any]) -> Hierarchy:
     if not (
         table.schema.attributes
         and weights.all()
-        and ((positions >= 0) & (positions < n_given)).all()
+        and ((positions >= NONE) & (positions < n_given)).all()
         and not np.isinf(measures).any()
         and (measures[1:] >= 0).all()
         and 0 <= measured_at <= n_rows < measure_at
         and all(0 < share <= 1 for share in shares)
         and len(membership.nominal_salience) <= table.codes.shape[1]
         and len(membership.numeric_salience) <= n_numeric
+        and isinstance(state["kept"], dict)
+        and state["n_hidden"] + n_rows > 0
         and state["library"] in ("pandas", "polars", "pyarrow")
     ):
         raise ValueError("its figures contradict each other")
-    store, shape = RowStore(table, weights, positions), _shape(state["shape"], n_rows)
+    store, shape = RowStore(table, weights, positions, settings), _shape(state["shape"], n_rows)
     limits = settings.limits(bool(state["fixed_groups"]))
-    tree = Tree(store.rows(measures, settings.acuity), limits, shape)
-    return Hierarchy(
-        settings, store, tree, membership, n_given, measured_at, measure_at, state["library"]
-    )
+    tree = Tree(store.rows(measures), limits, shape)
+    schedule, rest = (n_given, measured_at, measure_at), (int(state["n_hidden"]), state["kept"])
+    return Hierarchy(settings, store, tree, membership, *schedule, state["library"], *rest)
 
 
 def _shape(saved: dict[str, Any], n_rows: int) -> Shape:

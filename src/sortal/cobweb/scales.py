@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sortal.arrays import Floats
+from sortal.arrays import Floats, Ints
 from sortal.cobweb.kernels.lanes import padded
 
 # A number this many deviations out shows that the scales are stale.
@@ -39,14 +39,20 @@ def unmeasured(n_columns: int) -> Floats:
     return scales
 
 
+def spread_sample(length: int, most: int) -> Ints:
+    """Up to `most` positions that are evenly spread, and in step with no period in the data."""
+    if length <= most:
+        return np.arange(length)
+    return np.asarray((np.arange(most) + np.arange(most) * GOLDEN % 1) * length / most, np.int64)
+
+
 def _variety(numbers: Floats) -> Floats:
     """The chance that two rows differ in each column.
 
     As the column's weight, it keeps a two-valued or mostly-zero number, which one split makes
     constant, from counting for more than the same column would as a nominal one.
     """
-    if len(numbers) > SAMPLE:  # evenly spread, and in step with no period in the data
-        numbers = numbers[(np.arange(SAMPLE) * GOLDEN % 1 * len(numbers)).astype(int)]
+    numbers = numbers[spread_sample(len(numbers), SAMPLE)]
     columns = np.sort(numbers.T.copy(), axis=1)
     places = np.arange(1, len(numbers))
     run_starts = np.maximum.accumulate((columns[:, 1:] != columns[:, :-1]) * places, axis=1)

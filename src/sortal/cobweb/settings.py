@@ -1,6 +1,6 @@
 """The parameters that shape a tree."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
 
@@ -23,6 +23,7 @@ class Settings:
     cutoff: float = 0.0
     max_depth: int | None = None
     max_children: int | None = 16
+    emphasis: dict[str, float] = field(default_factory=dict)  # of columns; the rest have 1
 
     def __post_init__(self) -> None:
         if self.merge not in ("nest", "union"):
@@ -33,6 +34,8 @@ class Settings:
             )
         if not (isinstance(self.cutoff, Real) and 0 <= self.cutoff < float("inf")):
             raise SortalError(f"cutoff must be a number from 0 up, not {self.cutoff!r}.")
+        if not all(0 <= weight < 1e9 for weight in self.emphasis.values()):
+            raise SortalError("A column's emphasis must be a number from 0 up.")
         require_count("max_depth", self.max_depth, 1)
         require_count("max_children", self.max_children, 2)
 

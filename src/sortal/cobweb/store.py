@@ -1,19 +1,24 @@
 """The rows that a tree has learned, kept both as they came and as the kernels count them."""
 
+import numpy as np
+
 from sortal.arrays import Array, Floats, Ints, with_room
+from sortal.cobweb import scales
 from sortal.cobweb.kernels.state import Rows
 from sortal.cobweb.layout import Layout
+from sortal.cobweb.settings import Settings
 from sortal.table import Table
 
 
 class RowStore:
     """Arrays with room to grow. `positions` numbers each row as the user gave it."""
 
-    def __init__(self, table: Table, weights: Floats, positions: Ints) -> None:
-        self.size = len(table)
+    def __init__(self, table: Table, weights: Floats, positions: Ints, settings: Settings) -> None:
+        self.size, self._settings = len(table), settings
         self._table, self._weights, self._positions = table, weights, positions
-        self.layout = Layout.of(table)
+        self.layout = Layout.of(table, settings.emphasis)
         self._cells = self.layout.cells(table.codes)
+        self.range = _range(table.numbers)
 
     @property
     def table(self) -> Table:
@@ -30,16 +35,26 @@ class RowStore:
     def contents(self) -> tuple[Table, Floats, Ints]:
         return self.table, self.weights, self.positions
 
-    def rows(self, scales: Floats, acuity: float) -> Rows:
+    def rows(self, measures: Floats) -> Rows:
         cells, numbers = self._cells[: self.size], self._table.numbers[: self.size]
-        return Rows(cells, numbers, self.weights, self.layout.blocks, scales, float(acuity))
+        blocks, emphasis = self.layout.blocks, self.layout.block_emphasis
+        acuity = float(self._settings.acuity)
+        return Rows(cells, numbers, self.weights, blocks, emphasis, measures, acuity)
+
+    def measure(self, n_rows: int) -> Floats:
+        """The scales of the first rows."""
+        measures = scales.measure(self._table.numbers[:n_rows], self._weights[:n_rows])
+        if emphasis := self._settings.emphasis:
+            for attribute in self._table.schema.ordered:
+                measures[2, attribute.index] *= emphasis.get(attribute.name, 1.0)
+        return measures
 
     def append(self, table: Table, weights: Floats, positions: Ints) -> None:
         """Add rows, whose schema may extend the stored one. The layout may change."""
         old, new = self._table.schema, table.schema
         same_shape = old is new or (len(old.coded), old.ordered) == (len(new.coded), new.ordered)
         stored = self._table if same_shape else self.table.widened(new)
-        layout = Layout.of(table, self.layout)
+        layout = Layout.of(table, self._settings.emphasis, self.layout)
         cells = self._cells if layout is self.layout else layout.cells(stored.codes[: self.size])
 
         def extended(array: Array, more: Array) -> Array:
@@ -53,7 +68,14 @@ class RowStore:
         )
         self._weights = extended(self._weights, weights)
         self._positions = extended(self._positions, positions)
+        known = self.range if same_shape else _range(stored.numbers)
+        self.range = _range(np.vstack([known, table.numbers]))
         self.layout, self.size = layout, self.size + len(table)
+
+
+def _range(numbers: Floats) -> Floats:
+    """The least and the greatest number in each column; NaN if it has none."""
+    return np.array([end.reduce(numbers, initial=np.nan) for end in (np.fmin, np.fmax)])
 
 
 def select(rows: Rows, which: slice | Array) -> Rows:

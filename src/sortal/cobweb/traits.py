@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sortal.arrays import Array, Floats
+from sortal.arrays import Array, Flags, Floats
 from sortal.table import Attribute, Table
 from sortal.table.wording import percent, roundest, spelled
 
@@ -37,27 +37,27 @@ class Trait:
 class Contrast:
     """A wider set of a table's rows, prepared once for comparison with any of its subsets."""
 
-    def __init__(self, table: Table, weights: Floats, rows: Array) -> None:
+    def __init__(self, table: Table, weights: Floats, exact: Flags, rows: Array) -> None:
+        """Numbers and dates are judged on the `exact` rows alone."""
         self._rows = np.sort(rows)
-        self._weights = weights[self._rows]
+        everything, measured = weights[self._rows], (weights * exact)[self._rows]
         self._columns = []
         for attribute in sorted(table.schema.attributes, key=lambda a: a.name):
-            known = table.known(attribute)[self._rows]
-            values, places = np.unique(
-                table.column(attribute)[self._rows][known], return_inverse=True
-            )
+            counted = measured if attribute.kind in ("numeric", "date") else everything
+            known = table.known(attribute)[self._rows] & (counted > 0)
+            cells = table.column(attribute)[self._rows][known]
+            values, places = np.unique(cells, return_inverse=True)
             bins = np.full(len(rows), len(values), np.int32)  # holes come last
             bins[known] = places
-            wider = np.bincount(bins, self._weights, len(values) + 1)[:-1]
-            self._columns.append((attribute, values, bins, wider))
+            wider = np.bincount(bins, counted, len(values) + 1)
+            self._columns.append((attribute, values, bins, counted, wider[:-1], wider.sum()))
 
-    def traits(self, rows: Array, limit: int | None = None) -> list[Trait]:
-        """The strongest first. With a limit, faint ones are left out."""
-        members = np.searchsorted(self._rows, rows)
-        weights, whole = self._weights[members], self._weights.sum()
-        size, found = weights.sum(), []
-        for attribute, values, bins, wider in self._columns:
-            inside = np.bincount(bins[members], weights, len(values) + 1)[:-1]
+    def traits(self, rows: Array) -> list[Trait]:
+        """The strongest first."""
+        members, found = np.searchsorted(self._rows, rows), []
+        for attribute, values, bins, counted, wider, whole in self._columns:
+            inside = np.bincount(bins[members], counted[members], len(values) + 1)
+            inside, size = inside[:-1], inside.sum()
             if not inside.any():
                 continue
             excess = (inside / inside.sum() - wider / wider.sum()).round(12)
@@ -67,10 +67,14 @@ class Contrast:
                 own, anywhere = float(inside[chosen].sum()), float(wider[chosen].sum())
                 shares = float(own / size), float(anywhere / whole), own / anywhere
                 found.append(Trait(attribute.name, text, *shares))
-        found = sorted((t for t in found if _strength(t) > 0), key=_strength, reverse=True)
-        if limit is None:
-            return found
-        return [t for t in found[:limit] if _strength(t) >= FAINT * _strength(found[0])]
+        return sorted((t for t in found if _strength(t) > 0), key=_strength, reverse=True)
+
+
+def strongest(traits: list[Trait], limit: int | None) -> list[Trait]:
+    """With a limit, faint ones are left out too."""
+    if limit is None:
+        return traits
+    return [t for t in traits[:limit] if _strength(t) >= FAINT * _strength(traits[0])]
 
 
 def _strength(trait: Trait) -> float:

@@ -1,5 +1,6 @@
 """A concept hierarchy in flat arrays. It owns their memory, and drives the kernels in slices."""
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -89,6 +90,14 @@ class Tree:
         for end in range(len(preorder), 0, -step):
             concepts.recount(self.nodes, rows, preorder[max(end - step, 0) : end])
 
+    def recounted(self, rows: Rows) -> "Tree":
+        """A copy, with the same node numbers, whose rows are counted in another way."""
+        other = copy.copy(self)
+        at, tally = self.at.copy(), self.nodes.tally.copy()
+        other.nodes = self.nodes._replace(at=at, tally=tally, counts=np.empty((0, 0)))
+        other.recount(rows)
+        return other
+
     def _free_lines_from(self, first: int, also: Array | None = None) -> None:
         n_lines = len(self.nodes.counts)
         free = np.arange(n_lines - 1, -1, -1, dtype=np.int32)
@@ -147,12 +156,17 @@ class Tree:
         gain = self.at["score"][children].sum() - it["score"]
         return float(gain / (it["weight"] * len(children))) if children else 0.0
 
-    def shape(self) -> Shape:
+    def leaves(self) -> Codes:
+        """The leaf of each row."""
         preorder, rows = self.walk(ROOT)
+        nodes = preorder[self.at["child"][preorder] == NONE]
+        leaves = np.empty(len(rows), np.int32)
+        leaves[rows] = np.repeat(nodes, self.at["n_rows"][nodes])
+        return leaves
+
+    def shape(self) -> Shape:
+        preorder = self.walk(ROOT)[0]
         place = np.full(len(self.at) + 1, NONE, np.int32)  # the last entry answers for NONE
         place[preorder] = np.arange(len(preorder))
-        at = self.at[preorder]
-        is_leaf = at["child"] == NONE
-        leaves = np.empty(len(rows), np.int32)
-        leaves[rows] = np.repeat(np.flatnonzero(is_leaf), at["n_rows"][is_leaf])
-        return Shape(place[at["parent"]], at["id"].copy(), leaves, int(self.nodes.tally[NEXT_ID]))
+        parents, ids = place[self.at["parent"][preorder]], self.at["id"][preorder]
+        return Shape(parents, ids, place[self.leaves()], int(self.nodes.tally[NEXT_ID]))

@@ -25,6 +25,16 @@ class Estimator(BaseEstimator):
         """Whether single training rows can be read from the model."""
         return False
 
+    def shareable(self) -> Self:
+        """The model itself if it holds no rows, or else a copy that holds none."""
+        if self.holds_rows:
+            raise SortalError(f"This {type(self).__name__} holds its rows, and cannot be shared.")
+        return self
+
+    def _take(self, parameters: dict[str, Any]) -> None:
+        """Store the arguments of `__init__` as they are, which is scikit-learn's convention."""
+        vars(self).update({name: value for name, value in parameters.items() if name != "self"})
+
     def _learned(self) -> dict[str, Any]:
         raise NotImplementedError
 

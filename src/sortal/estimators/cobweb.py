@@ -2,23 +2,26 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClusterMixin, clone
+from sklearn.base import ClusterMixin
 
 from sortal.arrays import Floats, Ints, checked
-from sortal.cobweb import saving
 from sortal.cobweb.concept import Concept
 from sortal.cobweb.hierarchy import Hierarchy
-from sortal.cobweb.settings import Settings, require_count
+from sortal.cobweb.settings import require_count
 from sortal.errors import SortalError, SortalWarning
-from sortal.estimators.base import Estimator, generator
-from sortal.table import Kinds, Schema, Table, encode, frame_like, learn, row_weights
+from sortal.estimators.base import generator
+from sortal.estimators.trees import TreeEstimator
+from sortal.inference.engine import Query
+from sortal.inference.predictor import hidden
+from sortal.inference.surprise import Surprises
+from sortal.table import Kinds, Table, encode, frame_like, index_of, library_of, row_weights
+from sortal.table.restoring import unseen_cells
 
 
-class Cobweb(ClusterMixin, Estimator):
+class Cobweb(ClusterMixin, TreeEstimator):
     """Fisher's hierarchy of probabilistic concepts. The root's children are the groups.
 
     Parameters
@@ -37,6 +40,8 @@ class Cobweb(ClusterMixin, Estimator):
         For any column: "nominal", "boolean", "numeric", "date", or its values in order.
     ignore : list or None
         Columns to leave out.
+    n_jobs : int or None
+        Threads; None for all cores. Results do not depend on it.
     random_state : int
         Seeds `fit` and `cut`. `partial_fit` draws nothing.
 
@@ -58,23 +63,16 @@ class Cobweb(ClusterMixin, Estimator):
         max_children: int | None = 16,
         kinds: Kinds | None = None,
         ignore: Iterable[Any] | None = None,
+        n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
-        self.n_clusters = n_clusters
-        self.merge = merge
-        self.acuity = acuity
-        self.cutoff = cutoff
-        self.max_depth = max_depth
-        self.max_children = max_children
-        self.kinds = kinds
-        self.ignore = ignore
-        self.random_state = random_state
+        self._take(locals())
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn a hierarchy that does not depend on the order of the rows."""
         require_count("n_clusters", self.n_clusters, 1)
         settings, random = self._settings(), generator(self.random_state)
-        table = learn(X, None, self.kinds, self.ignore).with_sorted_values()
+        table = self._batch(X).with_sorted_values()
         weights = row_weights(sample_weight, len(table))
         model = Hierarchy.fitted(table, weights, settings, self.n_clusters, random)
         model.remember(X)
@@ -87,19 +85,12 @@ class Cobweb(ClusterMixin, Estimator):
         Groups that `fit` or `cut` made for a given `n_clusters` stay, and learning goes on
         beneath them. Otherwise the operators also work on the root.
         """
-        settings, started = self._settings(), hasattr(self, "_hierarchy")
-        if started and settings != self._hierarchy.settings:
-            raise SortalError(f"The tree was grown with {self._hierarchy.settings}: call fit.")
-        table = learn(X, self.schema_ if started else None, self.kinds, self.ignore)
-        weights = row_weights(sample_weight, len(table), all_zero=started)
-        if started:
-            self._hierarchy.learn(table, weights)
-        else:
-            if self.n_clusters is not None:
-                message = "partial_fit alone leaves the number of groups to category utility"
-                warnings.warn(f"{message}: use cut({self.n_clusters}).", SortalWarning, 2)
-            self._hierarchy = Hierarchy.grown(table, weights, settings)
-            self._hierarchy.remember(X)
+        schema = getattr(self, "schema_", None)
+        table = self._batch(X, schema)
+        self._sort(X, table, sample_weight, self._settings())
+        if schema is None and self.n_clusters is not None:
+            message = "partial_fit alone leaves the number of groups to category utility"
+            warnings.warn(f"{message}: use cut({self.n_clusters}).", SortalWarning, 2)
         self._labels = table
         return self
 
@@ -109,10 +100,15 @@ class Cobweb(ClusterMixin, Estimator):
         Its `labels_` are those of all the rows learned so far; -1 for a row of weight zero.
         """
         require_count("n_clusters", n_clusters, 1)
-        other: Self = clone(self).set_params(n_clusters=n_clusters)
-        model = other._hierarchy = self.hierarchy.cut(n_clusters, generator(self.random_state))
-        other._labels = np.full(model.n_given, -1)
-        other._labels[model.store.positions] = model.tree.labels(model.tree.groups())
+        other = self._with(self.hierarchy.cut(n_clusters, generator(self.random_state)))
+        other.n_clusters = n_clusters
+        return other
+
+    def _with(self, model: Hierarchy) -> Self:
+        other = super()._with(model)
+        real = model.store.positions >= 0
+        other._labels = np.full(model.n_given if real.any() else 0, -1)
+        other._labels[model.store.positions[real]] = model.assign(model.store.table.take(real))[0]
         return other
 
     def predict(self, X: Any) -> Ints:
@@ -147,16 +143,62 @@ class Cobweb(ClusterMixin, Estimator):
         """The most informative concept on a row's path."""
         return self.tree_.basic_level(row)
 
-    @property
-    def hierarchy(self) -> Hierarchy:
-        """The learned arrays. Not part of the stable interface."""
-        if not hasattr(self, "_hierarchy"):
-            raise self._not_fitted()
-        return self._hierarchy
+    def predict_column(
+        self, X: Any, column: Any, *, level: float = 0.9, method: str = "mixture"
+    ) -> Any:
+        """A frame with the distribution of one column, given each row's other cells.
 
-    @property
-    def tree_(self) -> Concept:
-        return Concept(self.hierarchy)
+        For a nominal column: its likeliest `value`, that value's `probability`, and `P(v)` for
+        each value. For any other: the median `value`, and the `low` and `high` end of an interval
+        that holds the truth with chance `level`. X need not have the column, and what it has
+        there is not used. `method` may also be "leaf" or "basic".
+        """
+        schema, predictor = self.schema_, self.predictor
+        is_place = isinstance(column, int | np.integer) and -len(schema.columns) <= column < len(
+            schema.columns
+        )
+        target = schema.attribute(schema.columns[column].name if is_place else column)
+        query = Query.of(hidden(encode(X, schema, [target.name]), target))
+        return frame_like(
+            library_of(X), predictor.summary(query, target, level, method), index_of(X)
+        )
+
+    def score_samples(self, X: Any) -> Floats:
+        """Minus each row's surprise: the lower, the more unusual."""
+        return -self._surprises(X).totals
+
+    def unusual(self, X: Any = None, n: int | None = None) -> Any:
+        """A frame of rows, the most surprising first, each with its oddest cell.
+
+        Without X, the rows are those that were learned. A row that equals a learned one is
+        judged without that row's counts.
+        """
+        require_count("n", n, 0)
+        model = self.hierarchy
+        rows, report = self._surprises(X).ranked(n)
+        if X is None:
+            rows = model.store.positions[model.store.positions >= 0][rows]
+        index = (
+            model.index_at(rows)
+            if X is None
+            else None
+            if index_of(X) is None
+            else index_of(X)[rows]
+        )
+        return frame_like(
+            model.library if X is None else library_of(X), {"row": rows} | report, index
+        )
+
+    def _surprises(self, X: Any) -> Surprises:
+        predictor = self.predictor
+        if X is None:
+            if not self.holds_rows:
+                raise SortalError("This model holds no rows: pass the table to look through.")
+            return Surprises(predictor, predictor.stored, {})
+        with warnings.catch_warnings():  # here an unseen value is a finding
+            warnings.filterwarnings("ignore", "Column .* has not seen", SortalWarning)
+            table = encode(X, self.schema_)
+        return Surprises(predictor, predictor.recognised(table), unseen_cells(X, self.schema_))
 
     @property
     def groups_(self) -> list[Concept]:
@@ -177,32 +219,9 @@ class Cobweb(ClusterMixin, Estimator):
 
     _labels: Table | Ints
 
-    @property
-    def schema_(self) -> Schema:
-        return self.hierarchy.schema
-
-    @property
-    def holds_rows(self) -> bool:
-        return True
-
-    def _settings(self) -> Settings:
-        return Settings(*(getattr(self, field.name) for field in fields(Settings)))
-
     def _learned(self) -> dict[str, Any]:
-        return {"hierarchy": saving.to_state(self.hierarchy), "labels": self.labels_}
+        return super()._learned() | {"labels": self.labels_}
 
     def _restore(self, learned: dict[str, Any]) -> None:
-        self._hierarchy = saving.from_state(learned["hierarchy"])
+        super()._restore(learned)
         self._labels = checked(learned["labels"], np.int64, len(learned["labels"]))
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = dict(super().__getstate__())
-        if "_hierarchy" in state:  # far smaller than the arrays, and safe to load read-only
-            state |= {"_hierarchy": self._learned(), "_labels": self.hierarchy.index}
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "_hierarchy" in state:
-            self._restore(state["_hierarchy"])
-            self._hierarchy.index = state["_labels"]

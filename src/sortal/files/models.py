@@ -29,10 +29,14 @@ _DAMAGE = (
 logger = logging.getLogger("sortal")
 
 
-def save(model: Estimator, path: str | os.PathLike[str]) -> None:
-    """Write a fitted model. The file is replaced in one step, or not at all."""
+def save(model: Estimator, path: str | os.PathLike[str], shareable: bool = False) -> None:
+    """Write a fitted model. The file is replaced in one step, or not at all.
+
+    A full COBWEB tree holds its rows. `shareable` writes a pruned one that holds none.
+    """
     if type(model).__name__ not in ESTIMATORS:
         raise SortalError(f"Only sortal's own models can be saved, not a {type(model).__name__}.")
+    model = model.shareable() if shareable else model
     document = {"format": "sortal", "version": FORMAT_VERSION, "model": type(model).__name__}
     document |= model.to_state()
     with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
@@ -51,7 +55,7 @@ def save(model: Estimator, path: str | os.PathLike[str]) -> None:
         write(_DOCUMENT, json.dumps(document, default=stored).encode())
     if model.holds_rows:
         logger.warning(
-            "%s holds every row that the model learned. Share it only as you would the table.",
+            "%s holds the rows that the model learned. To pass it on, save it as shareable.",
             printable(os.fspath(path)),
         )
 

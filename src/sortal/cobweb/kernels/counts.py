@@ -144,7 +144,7 @@ def score_with(rows: Rows, line: Floats, row: int, weight: float) -> float:
     for block in range(len(rows.blocks) - 1):
         known, guesses = block_with(rows, line, row, weight, block)
         if known > 1e-9 * abs(weight):  # less is what rounding leaves of a removed row
-            score += guesses / known
+            score += rows.emphasis[uint64(block)] * guesses / known
     if rows.scales.shape[1]:
         scores = filled(0.0)
         for column in range(0, rows.scales.shape[1], LANES):

@@ -3,6 +3,7 @@
 import math
 
 from sortal.arrays import Codes, Floats
+from sortal.cobweb.kernels.concepts import count
 from sortal.cobweb.kernels.counts import (
     add_row,
     combine,
@@ -13,7 +14,7 @@ from sortal.cobweb.kernels.counts import (
     standardised,
 )
 from sortal.cobweb.kernels.lanes import LANES, across, filled
-from sortal.cobweb.kernels.state import NONE, TIE, Rows
+from sortal.cobweb.kernels.state import NONE, TIE, Nodes, Rows
 from sortal.compiled import inlined, kernel
 
 # A row this much less likely in a group than in its best one, in logs, has no share in it.
@@ -115,3 +116,24 @@ def share(rows: Rows, labels: Codes, logs: Floats, lines: Floats, sizes: Floats)
                 sizes[group] += weight
         result += rows.weights[row] * (highest + math.log(total))
     return result
+
+
+@kernel
+def descend(
+    nodes: Nodes, rows: Rows, probe: Rows, least_rows: int, scratch: Floats, reached: Codes
+) -> None:
+    """Move each row from its concept by best hosts of at least so many rows, as far as it goes."""
+    at = nodes.at
+    for row in range(len(reached)):
+        best, weight = reached[row], probe.weights[row]
+        while best != NONE:
+            reached[row], child, best, highest = best, at[best].child, NONE, -math.inf
+            while child != NONE:
+                if at[child].n_rows >= least_rows:
+                    line = scratch if at[child].line == NONE else nodes.counts[at[child].line]
+                    if at[child].line == NONE:
+                        count(nodes, rows, child, line)
+                    gain = score_with(probe, line, row, weight) - at[child].score
+                    if gain > highest + TIE * at[reached[row]].weight:
+                        best, highest = child, gain
+                child = at[child].sibling

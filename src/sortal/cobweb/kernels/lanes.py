@@ -5,8 +5,10 @@ longer on its checks and remainders than on the sums. LLVM maps these vectors on
 registers the processor has. Indices are not checked.
 """
 
+import math
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -161,3 +163,24 @@ def is_number(builder: Any, value: Any) -> Any:
     return builder.select(
         builder.fcmp_ordered("ord", value, value), _VECTOR([1] * LANES), _VECTOR(None)
     )
+
+
+@_compiled(_LANES, (_LANES,))
+def log(builder: Any, value: Any) -> Any:
+    """The natural logarithm of positive numbers, to nine decimals. LLVM's goes lane by lane."""
+    words = ir.VectorType(ir.IntType(64), LANES)
+
+    def constant(x: float) -> Any:
+        return _VECTOR([x] * LANES)
+
+    # Split off the power of two that leaves a mantissa between √½ and √2.
+    bits, shift = builder.bitcast(value, words), words([52] * LANES)
+    exponent = builder.ashr(builder.sub(bits, words([0x3FE6A09E667F3BCD] * LANES)), shift)
+    mantissa = builder.bitcast(builder.sub(bits, builder.shl(exponent, shift)), _VECTOR)
+    add, times = partial(_arithmetic("fadd"), builder), partial(_arithmetic("fmul"), builder)
+    ratio = builder.fdiv(add(mantissa, constant(-1)), add(mantissa, constant(1)))
+    square, series = times(ratio, ratio), constant(2 / 11)
+    for odd in (9, 7, 5, 3, 1):  # twice the series of artanh
+        series = add(times(series, square), constant(2 / odd))
+    powers = times(builder.sitofp(exponent, _VECTOR), constant(math.log(2)))
+    return add(times(series, ratio), powers)

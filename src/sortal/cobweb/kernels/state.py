@@ -45,8 +45,8 @@ N_NODES, FREE_NODE, N_FREE_LINES, NEXT_ID = range(4)
 class Rows(NamedTuple):
     """Rows, and how they are counted.
 
-    A line of counts starts with blocks of nominal columns: the complete columns together, then
-    each column with holes alone. A block holds its known weight, its sum of squared counts and a
+    A line of counts starts with blocks of nominal columns: complete columns of one emphasis
+    together, then each column with holes alone. A block holds its known weight, its sum of squared counts and a
     counter for each value. The numeric columns' known weights, sums and sums of squares follow.
     Those four parts are each padded to whole lanes.
     """
@@ -55,6 +55,7 @@ class Rows(NamedTuple):
     numbers: Floats  # (rows, numeric columns)
     weights: Floats
     blocks: Codes  # (blocks + 1, 2): the first column of each, and its place in a line
+    emphasis: Floats  # of each block in the score
     scales: Floats  # (3, padded numeric columns): centre, 1 / deviation, weight in the score
     acuity: float
 

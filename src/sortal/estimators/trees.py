@@ -1,0 +1,116 @@
+"""What the estimators that grow a COBWEB hierarchy have in common."""
+
+import copy
+from typing import Any, Self
+
+from sortal.cobweb import pruning, saving
+from sortal.cobweb.concept import Concept
+from sortal.cobweb.hierarchy import Hierarchy
+from sortal.cobweb.settings import Settings, require_count
+from sortal.errors import SortalError
+from sortal.estimators.base import Estimator
+from sortal.inference import frontier, sharing
+from sortal.inference.predictor import Predictor
+from sortal.table import Schema, Table, encode, learn, row_weights
+
+
+class TreeEstimator(Estimator):
+    _hierarchy: Hierarchy
+
+    @property
+    def hierarchy(self) -> Hierarchy:
+        """The learned arrays. Not part of the stable interface."""
+        if not hasattr(self, "_hierarchy"):
+            raise self._not_fitted()
+        return self._hierarchy
+
+    @property
+    def predictor(self) -> Predictor:
+        """The inference engine over them. Not part of the stable interface."""
+        return Predictor.of(self.hierarchy, self.n_jobs)
+
+    @property
+    def tree_(self) -> Concept:
+        return Concept(self.hierarchy)
+
+    @property
+    def schema_(self) -> Schema:
+        return self.hierarchy.schema
+
+    @property
+    def holds_rows(self) -> bool:
+        return bool((self.hierarchy.store.positions >= 0).any())
+
+    def prune(self, X: Any = None, y: Any = None, *, min_size: int | None = None) -> Self:
+        """A smaller copy of the model.
+
+        With held-out rows X, each column's frontier is found on them and the tree ends at the
+        lowest (Fisher 1996). With `min_size`, no concept has fewer rows than that.
+        """
+        require_count("min_size", min_size, 1)
+        if X is None and min_size is None:
+            raise SortalError("prune needs held-out rows X, or min_size.")
+        model = self.hierarchy
+        if min_size:
+            model = pruning.to_least_size(model, min_size)
+        if X is not None:
+            model = frontier.prune(model, self._encoded(X, y))
+        return self._with(model)
+
+    def shareable(self) -> Self:
+        return self._with(sharing.shareable(self.hierarchy, self._targets(), self.n_jobs))
+
+    def _with(self, model: Hierarchy) -> Self:
+        other: Self = type(self)(**copy.deepcopy(self.get_params(False)))
+        vars(other).update(
+            {n: v for n, v in vars(self).items() if n not in vars(other)}, _hierarchy=model
+        )
+        return other
+
+    def _encoded(self, X: Any, y: Any = None) -> Table:
+        return encode(X, self.hierarchy.schema)
+
+    def _targets(self) -> list[str] | None:
+        """The columns that the model predicts; None for all."""
+        return None
+
+    def _settings(self) -> Settings:
+        return Settings(self.merge, self.acuity, self.cutoff, self.max_depth, self.max_children)
+
+    def _batch(self, X: Any, schema: Schema | None = None) -> Table:
+        return learn(X, schema, self.kinds, self.ignore)
+
+    def _sort(self, X: Any, table: Table, sample_weight: Any, settings: Settings) -> None:
+        """The plain incremental algorithm, on a new tree or the present one."""
+        started = hasattr(self, "_hierarchy")
+        weights = row_weights(sample_weight, len(table), all_zero=started)
+        if not started:
+            self._hierarchy = Hierarchy.grown(table, weights, settings)
+            self._hierarchy.remember(X)
+        elif settings != self._hierarchy.settings:
+            raise SortalError(f"The tree was grown with {self._hierarchy.settings}: call fit.")
+        else:
+            self._hierarchy.learn(table, weights)
+
+    def _learned(self) -> dict[str, Any]:
+        return {"hierarchy": saving.to_state(self.hierarchy)}
+
+    def _restore(self, learned: dict[str, Any]) -> None:
+        self._hierarchy = saving.from_state(learned["hierarchy"])
+        Predictor.of(self._hierarchy, None)  # checks the saved recipes
+
+    def __getstate__(self) -> dict[str, Any]:
+        """As saved: far smaller than the arrays, and safe to load read-only."""
+        state = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        state |= {
+            name: value for name, value in super().__getstate__().items() if "sklearn" in name
+        }
+        if hasattr(self, "_hierarchy"):
+            state["_saved"] = self._learned(), self._hierarchy.index
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(dict(state))
+        if saved := vars(self).pop("_saved", None):
+            self._restore(saved[0])
+            self._hierarchy.index = saved[1]
