@@ -66,8 +66,6 @@ def respelled(table: "pl.DataFrame", schema: "Schema") -> "pl.DataFrame":
         }
         if changes:
             old, new = next(iter(changes.items()))
-            tell(
-                f"Column {quoted(name)}: read as the model spells it, {quoted(new)} for {quoted(old)}."
-            )
+            tell(f"Column {quoted(name)}: read {quoted(old)} as the model's {quoted(new)}.")
             table = table.with_columns(pl.col(name).replace(changes))
     return table

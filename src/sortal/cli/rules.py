@@ -72,9 +72,9 @@ def rules(
     y = tables.target(source, target)
     if y.has_nulls():
         raise TableError(
-            f"{source.name}: the target {quoted(y.name)} is empty in {y.null_count():,} rows, first "
-            f"in row {y.is_null().arg_true()[0] + 1:,} of the data. Fill or remove those rows, or "
-            "pass --not-missing if such a cell is a class."
+            f"{source.name}: the target {quoted(y.name)} is empty in {y.null_count():,} rows, "
+            f"first in row {y.is_null().arg_true()[0] + 1:,} of the data. Fill or remove those "
+            "rows, or pass --not-missing if such a cell is a class."
         )
     ignored = tables.left_out(source, reading, ignore, [*(keep or ()), *kinds, y.name])
     if y.name in ignored:

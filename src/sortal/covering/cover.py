@@ -191,7 +191,7 @@ class ClassCover:
         return rule if is_allowed else None
 
     def _parted(self, mask: Flags, seed: int) -> Flags:
-        """Specialise until the rule meets no rival anywhere, keeping the seed and most positives."""
+        """Specialise until the rule meets no rival, keeping the seed and most positives."""
         search, space = self.search, self.search.space
         required = space.bins_of([seed])
         for rival in self.rivals[space.meets(self.rivals, mask)]:

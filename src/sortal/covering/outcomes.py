@@ -56,7 +56,7 @@ def outcome_of(deciding: Ints, covered: Flags, targets: Ints) -> Ints:
 
 
 def chances(outcomes: Ints, targets: Ints, labels: Ints, weights: Floats, n_classes: int) -> Floats:
-    """For each outcome, the share of each class. The class that it gives is always the likeliest."""
+    """For each outcome, the share of each class. The class that it gives is the likeliest."""
     given = np.append(targets[:-1], np.arange(n_classes))
     counts = np.bincount(outcomes * n_classes + labels, weights, len(given) * n_classes)
     shares = (

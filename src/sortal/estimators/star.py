@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from dataclasses import fields, replace
 from numbers import Real
 from typing import Any, Self
@@ -226,7 +227,7 @@ class StarClassifier(ClassifierMixin, Estimator):
         classes, given = examples.classes, self.class_weight
         if isinstance(given, str) and given == "balanced":
             totals = np.bincount(examples.labels, examples.weights, len(classes))
-            return np.divide(totals.max(), totals, out=np.ones(len(classes)), where=totals > 0)
+            return np.asarray(totals.max() / np.where(totals > 0, totals, totals.max()))
         if not isinstance(given, Mapping | None):
             raise SortalError(f"class_weight must be 'balanced', a dict or None, not {given!r}.")
         weights = dict.fromkeys(map(value_name, classes), 1.0)
@@ -264,7 +265,7 @@ class StarClassifier(ClassifierMixin, Estimator):
     def predict(self, X: Any) -> Array:
         """The label of the first rule that covers each row; or the nearest, or the default."""
         outcomes = self._outcomes(X)[1]
-        return self.classes_.take(self._chances.argmax(1)[outcomes])
+        return np.asarray(self.classes_[self._chances.argmax(1)[outcomes]])
 
     def predict_proba(self, X: Any) -> Floats:
         """The classes' smoothed shares among the training rows that were decided the same way."""
@@ -323,6 +324,12 @@ class StarClassifier(ClassifierMixin, Estimator):
     @property
     def holds_rows(self) -> bool:
         return getattr(self, "_examples", None) is not None
+
+    def shareable(self) -> Self:
+        """A copy with the same rules and none of the rows."""
+        other = copy(self)
+        other._examples, other.updatable = None, False
+        return other
 
     def _learned(self) -> dict[str, Any]:
         kept = self._examples if self.__sklearn_is_fitted__() else None

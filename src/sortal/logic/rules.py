@@ -1,4 +1,4 @@
-"""A rule is a conjunction of conditions. In a rule set, the first rule that covers a row decides."""
+"""A rule is a conjunction of conditions. In a rule set, the first to cover a row decides."""
 
 import json
 from collections.abc import Iterator, Sequence

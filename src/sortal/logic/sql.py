@@ -41,7 +41,7 @@ class Writer:
         return "\n".join(["CASE", *cases, f"  ELSE {otherwise}", "END"])
 
     def _nearest(self, rules: RuleSet) -> str:
-        """Each score carries its class's number in its remainder, so the greatest names the class."""
+        """A score has its class's number as its remainder, so the greatest names the class."""
         classes, scores, cases = rules.by_label(), [], []
         n = len(classes)
         for number, (label, places) in enumerate(classes.items(), 1):

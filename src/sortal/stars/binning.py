@@ -113,7 +113,8 @@ def _intervals(
     sizes = np.diff([0, *np.searchsorted(rising, highs[order]), len(rows)])
     bins = np.zeros(len(cells), np.int32)
     bins[rows] = np.repeat(np.arange(1, len(sizes) + 1, dtype=np.int32), sizes)
-    return Feature(attribute, lows=lows[order], highs=highs[order]), bins
+    least = float(rising[0]) if len(rising) else 0.0
+    return Feature(attribute, lows=lows[order], highs=highs[order], least=least), bins
 
 
 def _telling(gaps: Ints, labels: Ints, most: int) -> Ints:
@@ -122,7 +123,7 @@ def _telling(gaps: Ints, labels: Ints, most: int) -> Ints:
     least, greatest = np.minimum.reduceat(labels, starts), np.maximum.reduceat(labels, starts)
     changes = gaps[np.minimum(least[1:], least[:-1]) != np.maximum(greatest[1:], greatest[:-1])]
     if len(changes) <= most:
-        return changes
+        return np.asarray(changes)
     runs = np.diff(changes, prepend=0, append=len(labels))
     beside = np.maximum(runs[1:], runs[:-1])
     longest = changes[beside > np.partition(beside, -most // 4)[-most // 4]]

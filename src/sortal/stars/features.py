@@ -49,7 +49,9 @@ class Feature:
     member: Value | None = None
     lows: Floats = field(default_factory=lambda: np.empty(0))
     highs: Floats = field(default_factory=lambda: np.empty(0))
+    least: float = 0.0
     has_holes: bool = False
+    is_pointwise: bool = False  # each interval stands for the one number in it
 
     @cached_property
     def is_open(self) -> bool:
@@ -138,11 +140,14 @@ class Feature:
         a, missing, values = self.attribute, bool(bits & HOLE), bits >> 1
         if self.member is not None:
             has, lacks = ((self.member,) * (not bits & other) for other in (LACKS, HAS))
-            return Members(a, has, lacks, missing=missing)
+            return Members(a, has, lacks, has != ("",), missing=missing)  # "" is a stand-in
         if a.kind in ("numeric", "date"):
             if not values:
                 return Interval(a, 0, 0, missing=missing)
             first, end = (values & -values).bit_length() - 1, values.bit_length()
+            if self.is_pointwise and end == first + 1:
+                point = float(self.highs[first - 1] if first else self.least)
+                return Interval(a, point, after(point), missing=missing)
             low = self._cut(first - 1, False) if first else -math.inf
             high = self._cut(end - 1, True) if end < self.size - 1 else math.inf
             return Interval(a, low, high, missing=missing)

@@ -145,7 +145,7 @@ class Search:
             for at, line in enumerate(new.scores[:size].tolist()):
                 if not (aim.strict and line[NEGATIVE]) and line[QUALITY] >= bar:
                     parts = (new.masks[at], new.covers[at], new.scores[at])
-                    found.append(PartialStar(*(part.copy() for part in parts)))  # type: ignore[arg-type]
+                    found.append(PartialStar(*(part.copy() for part in parts)))
                     bar = line[QUALITY] if is_bounded else bar
             old, new, depth = new, old, depth + 1
         return found

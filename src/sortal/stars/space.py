@@ -147,8 +147,7 @@ class Space:
 
     def meets(self, masks: Flags, mask: Flags) -> Flags:
         """Whether some point of the space passes both, for one mask or each of several."""
-        shared: Flags = np.logical_or.reduceat(masks & mask, self.starts[:-1], -1).all(-1)
-        return shared
+        return np.asarray(np.logical_or.reduceat(masks & mask, self.starts[:-1], -1).all(-1))
 
     def rule(self, mask: Flags, label: Value | None = None) -> Rule:
         tested = self.tested(mask)

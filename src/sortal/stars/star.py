@@ -9,16 +9,15 @@ import numpy as np
 
 from sortal.arrays import Flags, Floats, Ints
 from sortal.errors import SortalError
-from sortal.logic import Interval, Rule
-from sortal.logic.narrowing import enclosing
+from sortal.logic import Rule
 from sortal.stars.arguments import require_choice, require_count
 from sortal.stars.exact import Extension, Partial
+from sortal.stars.features import HOLE
 from sortal.stars.kernels import state
 from sortal.stars.lef import LEF, Criteria, column_costs
 from sortal.stars.search import CONSISTENT, Search
-from sortal.stars.space import Space, packed
+from sortal.stars.space import Space, packed, unpacked
 from sortal.table import Kinds, Table, learn
-from sortal.table.reader import Reader
 
 DEFAULT_LEF = ("positives", "conditions")
 
@@ -107,26 +106,18 @@ def star_of(
     required = space.bins_of(np.flatnonzero(space.labels == SEED))
     if required[space.grid.by_row[is_negative]].all(1).any():
         return []
+    for feature in space.features:
+        feature.is_pointwise = equality
     masks = [] if is_exact else [search.widened(rule.mask) for rule in search.star(required)]
+    masks = [mask for mask in masks if not _hides_a_set(search, mask)]
     if not masks:  # on a cycle, an early arc can leave the beam no way to go on
         extension = Extension(space, required, is_negative, equality)
         if is_exact:
             masks = _best_of_all(search, extension, max_size)
         else:
-            masks = list(islice(_complete(extension), max_size))
-    seeds, found = Reader(table.take(roles == SEED)), {}
-    for mask in masks:
-        rule = space.rule(space.without_idle_holes(mask))
-        if equality:  # the number itself, not its bin
-            own = [
-                enclosing(c.attribute, seeds) if isinstance(c, Interval) else c
-                for c in rule.conditions
-            ]
-            rule = Rule(tuple(own))
-        found[rule] = search.assess(mask).scores
+            masks = list(islice(_complete(search, extension), max_size))
+    found = {space.rule(space.without_idle_holes(m)): search.assess(m).scores for m in masks}
     rules = sorted(found, key=str)
-    if any(a.kind == "set" for a in table.schema.attributes):
-        rules = _without_subsumed(rules)
     scores = np.array([found[rule] for rule in rules])
     return [
         replace(rules[at], support=float(scores[at, state.POSITIVES]), precision=1.0)
@@ -134,8 +125,9 @@ def star_of(
     ]
 
 
-def _complete(extension: Extension) -> Iterator[Flags]:
-    return (extension.mask(rule) for _, rule in extension.star() if rule is not None)
+def _complete(search: Search, extension: Extension) -> Iterator[Flags]:
+    masks = (extension.mask(rule) for _, rule in extension.star() if rule is not None)
+    return (mask for mask in masks if not _hides_a_set(search, mask))
 
 
 def _best_of_all(search: Search, extension: Extension, size: int | None) -> list[Flags]:
@@ -144,7 +136,7 @@ def _best_of_all(search: Search, extension: Extension, size: int | None) -> list
     steps = zip(lef.places, lef.signs, lef.tolerances, strict=True)
     leading = list(takewhile(lambda step: step[0] in _MONOTONE and not step[2], steps))
     if size is None or not leading or any(f.member is not None for f in search.space.features):
-        return list(_complete(extension))
+        return list(_complete(search, extension))
 
     def rank(rule: Partial) -> tuple[float, ...]:
         extension.work += 3 + len(search.space) // 2000
@@ -162,11 +154,19 @@ def _best_of_all(search: Search, extension: Extension, size: int | None) -> list
     return masks
 
 
-def _without_subsumed(rules: list[Rule]) -> list[Rule]:
-    """Members are searched one by one, which hides that "is missing" lies within any of them."""
-    return [
-        rule
-        for rule in rules
-        if not any(c.admits_none and c.attribute.kind == "set" for c in rule.conditions)
-        or not any(other is not rule and rule.implies(other) for other in rules)
-    ]
+def _hides_a_set(search: Search, mask: Flags) -> bool:
+    """Whether "is missing" on a set-valued column could also admit some set.
+
+    Members are widened one by one, which cannot find such a set.
+    """
+    space = search.space
+    for place, feature in () if search.aim.equality else space.tested(mask):
+        if feature.member is not None and space.get(mask, place) == HOLE:
+            members = np.flatnonzero(space.grid.columns == space.grid.columns[place])
+            freed = mask.copy()
+            freed[space.starts[members[0]] : space.starts[members[-1] + 1]] = True
+            rows = unpacked(search.assess(freed, functions=False).cover, len(space))
+            sets = space.grid.by_row[rows & (space.labels == NEGATIVE)][:, members]
+            if feature.member != "" and len(np.unique(sets, axis=0)) < 2 ** len(members):
+                return True
+    return False

@@ -124,7 +124,7 @@ def with_values(attribute: Attribute, values: Sequence[Value | None], ranked: bo
         if strays and attribute.kind != "set":
             raise TableError(
                 f"Column {attribute.name!r} has {strays[0]!r}, which has no place in its "
-                f"{'cycle' if attribute.kind == 'cyclic' else 'taxonomy'}. Add it to the declaration."
+                f"{'cycle' if attribute.kind == 'cyclic' else 'taxonomy'}. Declare it there."
             )
         return replace(attribute, values=(*attribute.values, *new))
     if attribute.kind != "ordinal":

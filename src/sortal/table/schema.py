@@ -13,8 +13,17 @@ Value = str | bool | int | float
 
 # An "empty" column has held only holes so far; its first value will decide its kind.
 Kind = Literal[
-    "nominal", "boolean", "cyclic", "taxonomy", "set", "ordinal", "numeric", "date", "empty", "ignored"
-]  # fmt: skip
+    "nominal",
+    "boolean",
+    "ordinal",
+    "numeric",
+    "date",
+    "empty",
+    "ignored",
+    "cyclic",
+    "taxonomy",
+    "set",
+]
 CODED = ("nominal", "boolean", "cyclic", "taxonomy", "set")
 ORDERED = ("ordinal", "numeric", "date")
 

@@ -43,5 +43,5 @@ def listed_sets(column: Column, attribute: Attribute) -> tuple[Array, list[Value
 
 
 def _encoded(items: Iterable[Value | None]) -> str:
-    named = {value_name(item): item for item in items if item is not None}
+    named = {value_name(item): item for item in items if item is not None and item != ""}
     return json.dumps([named[name] for name in sorted(named)])
