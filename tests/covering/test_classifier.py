@@ -10,6 +10,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import sortal
 from sortal import SortalError, SortalWarning, StarClassifier
+from sortal.covering.learner import Examples, learn_rules
+from sortal.covering.settings import Settings
+from sortal.table import learn
 
 pytestmark = pytest.mark.filterwarnings("ignore::sortal.SortalWarning")
 
@@ -229,3 +232,26 @@ def test_cobweb_takes_cycles_and_taxonomies_and_refuses_sets():
     assert sortal.Cobweb(2, kinds=kinds, ignore=["value"]).fit(X).n_clusters_ == 2
     with pytest.raises(SortalError, match=r"'value'.*only the Star method"):
         sortal.Cobweb().fit(X)
+
+
+def test_a_misspelt_starting_rule_is_pointed_out():
+    X, y = {"c": list("pq") * 10}, list("ab") * 10
+    assert StarClassifier(starting_rules="c is Q then b").fit(X, y).rules_[0].body == "c is q"
+    with pytest.warns(SortalWarning, match="covers no row"):
+        StarClassifier(starting_rules="c is qq then b").fit(X, y)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_lef_of_ones_own_chooses_among_rules(mode):
+    X, y = {"a": list("pq") * 20, "b": list("rs") * 20}, [0, 1] * 20
+    for lef in (["quality", "cost"], ["quality", lambda rule: -rule.cost]):
+        for dear, cheap in ("ab", "ba"):
+            rules = StarClassifier(mode, lef=lef, costs={dear: 9}).fit(X, y).rules_
+            assert [a.name for a in rules.columns] == [cheap]
+
+
+def test_one_class_of_an_encoded_table_can_be_covered_alone():
+    table, labels = learn({"x": list(range(60))}), (np.arange(60) >= 10).astype(int)
+    examples = Examples(table, labels, np.ones(60), [False, True])
+    rules = learn_rules(examples, Settings(max_rules=3, max_conditions=4), only=1)[0]
+    assert [str(rule) for rule in rules] == ["if x ≥ 10 then True"]

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from sortal.arrays import Flags, Ints
+from sortal.arrays import Codes, Flags
 from sortal.covering.settings import Settings
 from sortal.stars.features import HOLE
 from sortal.stars.kernels.state import CONDITIONS, LENGTH, NEGATIVE, NEW, POSITIVES, Aim, Bits
@@ -27,6 +26,9 @@ LEAST_SHARE = 2e-4
 # and the seeds in a row that may give nothing before a class is left.
 MOST_FAILURES = 3
 MOST_STRICT_FAILURES = 500
+
+# A rule with more rows than this keeps them only as a bitset.
+MOST_LISTED = 50_000
 
 
 class Temper(NamedTuple):
@@ -54,10 +56,14 @@ class Found:
     cover: Bits
     length: float
     given: bool = False
+    _rows: Codes | None = None
 
-    @cached_property
-    def rows(self) -> Ints:
-        return np.flatnonzero(unpacked(self.cover, 64 * len(self.cover)))
+    @property
+    def rows(self) -> Codes:
+        if (rows := self._rows) is None:
+            rows = np.flatnonzero(unpacked(self.cover, 64 * len(self.cover))).astype(np.int32)
+            self._rows = rows if len(rows) <= MOST_LISTED else None
+        return rows
 
 
 def first_row(bits: Bits) -> int:

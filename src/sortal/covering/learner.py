@@ -23,6 +23,9 @@ from sortal.table.reader import Reader
 MOST_CUTS = 64
 STAR_SIZE, STRICT_STAR_SIZE = 3, 10
 
+# Chances are counted on at most so many distinct rows.
+MOST_COUNTED = 200_000
+
 
 class Examples(NamedTuple):
     table: Table
@@ -84,6 +87,9 @@ def learn_rules(
 
     if (lost := len(given) - sum(found.given for found in draft.rules)) > 0:
         _warn(f"{lost} of the starting rules went: the rows, a limit or the default overrule them.")
+    for rule in rules:
+        if not rule.support:
+            _warn(f"The starting rule '{rule}' covers no row. Check its values.")
     if settings.is_strict:
         is_left = draft.first_covering() == len(draft.rules)
         if settings.cover == "ordered" or only is not None:
@@ -93,6 +99,9 @@ def learn_rules(
                 f"No consistent rule within the limits covers {is_left.sum():,} distinct rows. "
                 "Relax max_conditions, max_rules or min_support, or use the tolerant mode."
             )
+    if len(space) > MOST_COUNTED:  # the first places are a sample that row order does not change
+        rows = np.flatnonzero(space.places < MOST_COUNTED)
+        reader, labels, weights = Reader(table.take(rows)), labels[rows], weights[rows]
     every = np.array([*targets, draft.default])
     outcomes = outcome_of(*rule_set.decide(reader), every)
     return rule_set, chances(outcomes, every, labels, weights * scales[labels], len(classes))

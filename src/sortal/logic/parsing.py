@@ -232,7 +232,7 @@ class _Parser:
             a = replace(a, values=(False, True))
         if name in a.branches:
             return a.branches[name][0]
-        code = a.codes.get(name, a.loose_codes.get(loose(name)) if a.kind == "boolean" else None)
+        code = a.codes.get(name, a.loose_codes.get(loose(name)))
         if code is not None and a.kind != "set":
             return a.values[code]
         if a.kind not in ("nominal", "set"):

@@ -32,6 +32,7 @@ MOST_BYTES = 2**32
 
 # Redrawing conditions only ever raises quality, and has seldom more to give after so many.
 MOST_REVISIONS = 8
+REVISION_SAMPLE = 40_000
 
 CONSISTENT = Aim(
     caution=1.0,
@@ -169,7 +170,7 @@ class Search:
             is_stale = True
             for place, feature in sorted(space.tested(mask), key=lambda f: -self.task.costs[f[0]]):
                 if is_stale:
-                    near_misses(space.grid, self.task, mask, work)
+                    near_misses(space.grid, self.task, mask, work, UNLIMITED)
                 own, bins = space.get(mask, place), slice(*space.starts[place : place + 2])
                 blocked = to_bits(work.histogram[NEGATIVE, bins] > 0) & ~own
                 wider = own if blocked else feature.full
@@ -184,8 +185,9 @@ class Search:
         """The rule with conditions dropped or redrawn while that raises its quality."""
         grid, mask = self.space.grid, rule.mask.copy()
         self.task.required[:] = False
+        sample = max(self.aim.sample, REVISION_SAMPLE)
         for round in range(MOST_REVISIONS):
-            n_used = near_misses(grid, self.task, mask, self._work)
+            n_used = near_misses(grid, self.task, mask, self._work, sample)
             if not improve(grid, self.task, self.aim, mask, self._work, n_used):
                 if round == 0:
                     return rule

@@ -16,6 +16,7 @@ from sortal.table.reader import Reader
 
 # A feature with more bins than this is tested row by row, not 64 rows at a time.
 TALLEST_LADDER = 80
+_BLOCK = 512  # words of a ladder that are built at once
 
 
 def packed(flags: Flags) -> Bits:
@@ -110,8 +111,10 @@ class Space:
         for bins, start, first, height in zip(
             by_feature, self.starts, firsts, heights, strict=False
         ):
-            below = (bins - start).astype(np.uint8) < np.arange(height, dtype=np.uint8)[:, None]
-            ladders[first : first + height] = packed(below)
+            own, rungs = (bins - start).astype(np.uint8), np.arange(height, dtype=np.uint8)[:, None]
+            for at in range(0, len(own), 64 * _BLOCK):
+                below = packed(own[at : at + 64 * _BLOCK] < rungs)
+                ladders[first : first + height, at // 64 : at // 64 + _BLOCK] = below
         return by_feature.T.copy(), by_feature, np.where(heights, firsts, -1), ladders
 
     def __len__(self) -> int:

@@ -6,15 +6,16 @@ from sortal.arrays import Flags, Floats
 from sortal.compiled import helper, kernel
 from sortal.stars.kernels.beam import score_candidate
 from sortal.stars.kernels.conditions import SLACK, propose
-from sortal.stars.kernels.counts import ONE, derive, length_of, lowest, measure, narrow
+from sortal.stars.kernels.counts import ONE, derive, length_of, lowest, measure, narrow, popcount
 from sortal.stars.kernels.state import LENGTH, QUALITY, RUNS, Aim, Candidates, Grid, Task
 
 
 @kernel
-def near_misses(grid: Grid, task: Task, mask: Flags, work: Candidates) -> int:
+def near_misses(grid: Grid, task: Task, mask: Flags, work: Candidates, sample: int) -> int:
     """For each feature that the rule tests, the histogram of the rows that pass its other tests.
 
-    Lists those features in `work.used`, and returns their number.
+    It is estimated if those rows are more than `sample`. Lists the features in `work.used`, and
+    returns their number.
     """
     n_used = measure(grid, task, mask, work.scores[0], work.used)
     covered, near, passed = work.rows[0], work.rows[1], work.rows[2]
@@ -25,6 +26,12 @@ def near_misses(grid: Grid, task: Task, mask: Flags, work: Candidates) -> int:
         for w in range(len(near)):  # `near` has the rows that fail at most one test so far
             near[w] = covered[w] | passed[w]
             covered[w] &= passed[w]
+    n_words = n_taken = n_near = 0
+    for w in range(len(near)):
+        n_near += popcount(near[w])
+        if n_taken < sample:
+            n_words, n_taken = w + 1, n_near
+    near, passed, scale = near[:n_words], passed[:n_words], n_near / max(n_taken, 1)
     for role in range(3):
         for b in range(len(mask)):
             work.histogram[role, b] = 0.0
@@ -37,7 +44,7 @@ def near_misses(grid: Grid, task: Task, mask: Flags, work: Candidates) -> int:
                 word = (covered[w] | near[w] & ~passed[w]) & task.roles[role, w]
                 while word:
                     row = np.uint64(64 * w + lowest(word))
-                    histogram[np.uint32(bins[row])] += task.weights[row]
+                    histogram[np.uint32(bins[row])] += task.weights[row] * scale
                     word &= word - ONE
     return n_used
 
