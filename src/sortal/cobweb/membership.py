@@ -10,9 +10,10 @@ from sortal.cobweb.kernels import groups
 from sortal.cobweb.kernels.state import Rows
 from sortal.cobweb.layout import Layout
 from sortal.cobweb.store import select
+from sortal.parallel import in_threads, slices
 
 # Cells times groups in one call of a kernel.
-SLICE = 50_000_000
+SLICE = 2_000_000
 
 # The power of a group's size in its prior. At 1, large groups drain their small neighbours.
 PRIOR = 0.75
@@ -22,14 +23,16 @@ class Likelihood(NamedTuple):
     terms: Floats  # (groups, width): what each entry of a line adds to the log-likelihood
     priors: Floats
 
-    def assign(self, rows: Rows) -> tuple[Codes, Floats]:
+    def assign(self, rows: Rows, n_jobs: int | None = 1) -> tuple[Codes, Floats]:
         """Each row's group, and its log-likelihood in every group."""
         n_rows, k = len(rows.weights), len(self.priors)
         labels, logs = np.empty(n_rows, np.int32), np.empty((n_rows, k))
         step = 1 + SLICE // (k * (rows.cells.shape[1] + rows.numbers.shape[1]))
-        for start in range(0, n_rows, step):
-            part = slice(start, start + step)
+
+        def job(part: slice) -> None:
             groups.assign(select(rows, part), self.terms, self.priors, labels[part], logs[part])
+
+        in_threads(job, slices(n_rows, step), n_jobs)
         return labels, logs
 
 

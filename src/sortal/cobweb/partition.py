@@ -5,16 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sortal import progress
 from sortal.arrays import Codes, Floats
 from sortal.cobweb.kernels import groups
 from sortal.cobweb.kernels.state import NONE, TIE, Rows
 from sortal.cobweb.layout import Layout
 from sortal.cobweb.membership import Likelihood, Membership, salient
+from sortal.cobweb.store import select
 from sortal.cobweb.tree import Tree
+from sortal.parallel import in_threads, slices
 
 STARTS = 24
 FINALISTS = 4
+WORTH_THREADS = 1000  # rows
 
 # Columns are never as independent as the likelihood takes them to be. Tempering it smooths
 # away optima that another sample of the rows would not have.
@@ -36,14 +38,23 @@ class Mixture(NamedTuple):
 class Search:
     """The moves of a search over the partitions of some rows."""
 
-    def __init__(self, layout: Layout, rows: Rows) -> None:
-        self.layout, self.rows = layout, rows
+    def __init__(self, layout: Layout, rows: Rows, n_jobs: int | None = 1) -> None:
+        self.layout, self.rows, self.n_jobs = layout, rows, n_jobs
         self.weight = float(rows.weights.sum())
 
     def count(self, labels: Codes, k: int) -> tuple[Floats, Floats]:
         """The counts and the weight of each group."""
-        lines = np.zeros((k, self.layout.width))
-        groups.count_groups(self.rows, labels, lines)
+
+        def job(part: slice) -> Floats:
+            lines = np.zeros((k, self.layout.width))
+            groups.count_groups(select(self.rows, part), labels[part], lines)
+            return lines
+
+        lines, *others = in_threads(
+            job, slices(len(labels), max(2**16, len(labels) // 16)), self.n_jobs
+        )
+        for other in others:
+            groups.add_lines(self.rows, other, lines)
         return lines, np.bincount(labels + 1, self.rows.weights, k + 1)[1:].astype(float)
 
     def scores(self, lines: Floats) -> Floats:
@@ -141,17 +152,23 @@ def by_utility(search: Search, tree: Tree, sample: slice | Codes) -> tuple[Codes
 
 
 def by_likelihood(
-    search: Search, tree: Tree, sample: slice | Codes, k: int, random: np.random.Generator
+    search: Search,
+    tree: Tree,
+    sample: slice | Codes,
+    k: int,
+    random: np.random.Generator,
+    n_jobs: int | None,
 ) -> tuple[Codes, Membership]:
     """A good partition into k groups, and the membership that suits it."""
-    mixtures = []
-    for labels in _starts(search, tree, sample, k, random):
+    n_jobs = n_jobs if len(search.rows.weights) >= WORTH_THREADS else 1
+
+    def begun(labels: Codes) -> Mixture:
         search.climb(labels, k, 3)
-        start = Mixture(-np.inf, *search.count(labels, k), labels)
-        mixtures.append(search.mix(start, Membership(), 6))
-        progress.advance("Grouping", len(mixtures), STARTS + 1)
+        return search.mix(Mixture(-np.inf, *search.count(labels, k), labels), Membership(), 6)
+
+    mixtures = in_threads(begun, list(_starts(search, tree, sample, k, random)), n_jobs, "Grouping")
     finalists = [mixtures[i] for i in _best([m.fit for m in mixtures], FINALISTS)]
-    finalists = [search.mix(mixture, Membership(), 60) for mixture in finalists]
+    finalists = in_threads(lambda m: search.mix(m, Membership(), 60), finalists, n_jobs)
     best = finalists[_best([m.fit for m in finalists], 1)[0]]
     for _ in range(3):
         membership = salient(search.layout, search.rows, best.lines)

@@ -3,17 +3,17 @@
 import numpy as np
 
 from sortal.arrays import Array, Codes
+from sortal.cobweb.growing import route
 from sortal.cobweb.hierarchy import Hierarchy
-from sortal.cobweb.kernels import groups
 from sortal.cobweb.kernels.state import NONE, ROOT, TIE
-from sortal.cobweb.store import select
-from sortal.cobweb.tree import Tree, slice_length
-from sortal.parallel import slices
+from sortal.cobweb.tree import Tree
 from sortal.table import Table
 
 
-def descend(model: Hierarchy, table: Table, starts: Array, least_rows: int = 1) -> Codes:
-    """The last concept of at least `least_rows` that each row reaches by best hosts."""
+def descend(
+    model: Hierarchy, table: Table, starts: Array, least: int = 1, n_jobs: int | None = 1
+) -> Codes:
+    """The last concept of at least `least` rows that each row reaches by best hosts."""
     tree, layout = model.tree, model.store.layout
     if (table.codes[:, ~layout.holed] < 0).any():  # these rows lack what every stored row has
         layout = layout.with_holes()
@@ -26,17 +26,14 @@ def descend(model: Hierarchy, table: Table, starts: Array, least_rows: int = 1) 
     probe = tree.rows._replace(
         cells=layout.cells(table.codes), numbers=table.numbers, weights=weights
     )
-    reached, scratch = np.array(starts, np.int32), np.empty(layout.width)
-    for part in slices(len(table), slice_length(probe)):
-        groups.descend(
-            tree.nodes, tree.rows, select(probe, part), least_rows, scratch, reached[part]
-        )
-    return reached
+    return route(tree, probe, starts, least, 0, n_jobs)
 
 
-def leaves_of(model: Hierarchy, table: Table) -> Codes:
+def leaves_of(model: Hierarchy, table: Table, n_jobs: int | None = 1) -> Codes:
     """From the root a row goes to its predicted group, and from there on to its best hosts."""
-    return descend(model, table, np.array(model.tree.groups())[model.assign(table)[0]])
+    return descend(
+        model, table, np.array(model.tree.groups())[model.assign(table, n_jobs)[0]], 1, n_jobs
+    )
 
 
 def ancestry(tree: Tree, nodes: Codes) -> Codes:

@@ -59,9 +59,7 @@ def with_stand_ins(model: Hierarchy, shape: Shape, hide: Flags) -> Hierarchy:
     more.
     """
     table, weights, positions = model.store.contents()
-    made, made_weights, made_leaves = _stand_ins(
-        table.take(hide), weights[hide], shape.leaves[hide]
-    )
+    made, made_weights, made_leaves = stand_ins(table.take(hide), weights[hide], shape.leaves[hide])
     real = table.take(~hide)
     rows = Table(
         table.schema, np.vstack([real.codes, made.codes]), np.vstack([real.numbers, made.numbers])
@@ -76,8 +74,8 @@ def with_stand_ins(model: Hierarchy, shape: Shape, hide: Flags) -> Hierarchy:
     )
 
 
-def _stand_ins(table: Table, weights: Floats, leaves: Codes) -> tuple[Table, Floats, Codes]:
-    """Lay each column's values end to end along a line, leaf after leaf, and cut it where any ends."""
+def stand_ins(table: Table, weights: Floats, leaves: Array) -> tuple[Table, Floats, Array]:
+    """Lay each column's values end to end, leaf after leaf, and cut wherever one of them ends."""
     distinct, leaves, sizes = np.unique(leaves, return_inverse=True, return_counts=True)
     per_length = np.bincount(leaves, weights) / sizes
     lengths = weights / per_length[leaves]  # a leaf is as long as it has rows, whatever they weigh

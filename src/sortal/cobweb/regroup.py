@@ -9,7 +9,7 @@ from sortal.cobweb.order import redistribute
 from sortal.cobweb.tree import Shape, Tree
 
 
-def regroup(tree: Tree, labels: Codes, k: int) -> Tree:
+def regroup(tree: Tree, labels: Codes, fixed: bool) -> Tree:
     """Each group gets the part of the tree that holds its rows; nothing is learned again.
 
     A concept whose rows all fall into one group keeps its id.
@@ -20,7 +20,7 @@ def regroup(tree: Tree, labels: Codes, k: int) -> Tree:
     leaves, size = np.empty(len(rows), np.int32), 1
     copy_of = np.full(len(tree.at), NONE, np.int32)
     origin, parent = np.empty_like(copy_of), np.empty_like(copy_of)
-    for group in range(k):
+    for group in range(labels.max() + 1):
         inside = labels[rows] == group
         n = rearrange.restrict(tree.at, old_leaves[inside], copy_of, origin, parent)
         leaves[rows[inside]] = size + copy_of[old_leaves[inside]]
@@ -40,6 +40,7 @@ def regroup(tree: Tree, labels: Codes, k: int) -> Tree:
         links.fold_below(new.nodes, ROOT, new.limits.max_depth)
     # The pieces of a concept that was torn apart may belong elsewhere in their groups.
     redistribute(new, np.flatnonzero(~np.isin(new_parents, whole)).astype(np.int32))
+    new.limits = new.limits._replace(fixed_groups=fixed)
     return new
 
 

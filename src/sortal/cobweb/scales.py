@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sortal.arrays import Floats, Ints
+from sortal.arrays import Flags, Floats, Ints
 from sortal.cobweb.kernels.lanes import padded
 
 # A number this many deviations out shows that the scales are stale.
@@ -14,7 +14,7 @@ SAMPLE = 512
 GOLDEN = (5**0.5 - 1) / 2
 
 
-def measure(numbers: Floats, weights: Floats) -> Floats:
+def measure(numbers: Floats, weights: Floats, real: Flags) -> Floats:
     """The scales as `Rows.scales` holds them. A column without spread has only its centre."""
     columns = numbers.T.copy()
     holes = np.isnan(columns)
@@ -28,8 +28,10 @@ def measure(numbers: Floats, weights: Floats) -> Floats:
     columns *= columns
     deviation = np.sqrt(columns @ weights / known)
     inverse = np.divide(1, deviation, out=np.zeros_like(deviation), where=deviation > 0)
+    sample = np.flatnonzero(real if real.sum() >= SAMPLE else np.ones_like(real))
+    variety = _variety(numbers[sample[spread_sample(len(sample), SAMPLE)]])
     scales = unmeasured(len(centre))
-    scales[:, : len(centre)] = centre + mean, inverse, _variety(numbers) * (deviation > 0)
+    scales[:, : len(centre)] = centre + mean, inverse, variety * (deviation > 0)
     return scales
 
 
@@ -37,6 +39,13 @@ def unmeasured(n_columns: int) -> Floats:
     scales = np.zeros((3, padded(n_columns)))
     scales[0] = np.nan
     return scales
+
+
+def widened(scales: Floats, n_columns: int) -> Floats:
+    """With room for columns that have come since."""
+    if scales.shape[1] >= n_columns:
+        return scales
+    return np.hstack([scales, unmeasured(n_columns - scales.shape[1])])
 
 
 def spread_sample(length: int, most: int) -> Ints:
@@ -52,7 +61,6 @@ def _variety(numbers: Floats) -> Floats:
     As the column's weight, it keeps a two-valued or mostly-zero number, which one split makes
     constant, from counting for more than the same column would as a nominal one.
     """
-    numbers = numbers[spread_sample(len(numbers), SAMPLE)]
     columns = np.sort(numbers.T.copy(), axis=1)
     places = np.arange(1, len(numbers))
     run_starts = np.maximum.accumulate((columns[:, 1:] != columns[:, :-1]) * places, axis=1)

@@ -23,6 +23,8 @@ class Settings:
     cutoff: float = 0.0
     max_depth: int | None = None
     max_children: int | None = 16
+    max_concepts: int | None = None
+    half_life: int | None = None
     emphasis: dict[str, float] = field(default_factory=dict)  # of columns; the rest have 1
 
     def __post_init__(self) -> None:
@@ -36,6 +38,8 @@ class Settings:
             raise SortalError(f"cutoff must be a number from 0 up, not {self.cutoff!r}.")
         if not all(0 <= weight < 1e9 for weight in self.emphasis.values()):
             raise SortalError("A column's emphasis must be a number from 0 up.")
+        require_count("max_concepts", self.max_concepts, max(64, 4 * (self.max_children or 0)))
+        require_count("half_life", self.half_life, 8)
         require_count("max_depth", self.max_depth, 1)
         require_count("max_children", self.max_children, 2)
 

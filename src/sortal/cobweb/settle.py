@@ -42,7 +42,7 @@ def _stable(search: Search, labels: Codes, k: int, membership: Membership) -> Co
     reseeds = 0 if membership.by_size else MOST_RESEEDS
     for _ in range(MOST_ROUNDS):
         lines, sizes = search.count(labels, k)
-        moved, logs = search.likelihood(membership, lines, sizes).assign(search.rows)
+        moved, logs = search.likelihood(membership, lines, sizes).assign(search.rows, search.n_jobs)
         left = np.bincount(moved, minlength=k)
         progress.advance("Settling", int((moved == labels).sum()), len(labels))
         if membership.by_size and (left < first / 2).any():

@@ -1,5 +1,7 @@
 """The rows that a tree has learned, kept both as they came and as the kernels count them."""
 
+import copy
+
 import numpy as np
 
 from sortal.arrays import Array, Floats, Ints, with_room
@@ -7,7 +9,7 @@ from sortal.cobweb import scales
 from sortal.cobweb.kernels.state import Rows
 from sortal.cobweb.layout import Layout
 from sortal.cobweb.settings import Settings
-from sortal.table import Table
+from sortal.table import Schema, Table
 
 
 class RowStore:
@@ -19,6 +21,10 @@ class RowStore:
         self.layout = Layout.of(table, settings.emphasis)
         self._cells = self.layout.cells(table.codes)
         self.range = _range(table.numbers)
+
+    @property
+    def schema(self) -> Schema:
+        return self._table.schema
 
     @property
     def table(self) -> Table:
@@ -43,11 +49,22 @@ class RowStore:
 
     def measure(self, n_rows: int) -> Floats:
         """The scales of the first rows."""
-        measures = scales.measure(self._table.numbers[:n_rows], self._weights[:n_rows])
+        measures = scales.measure(
+            self._table.numbers[:n_rows], self._weights[:n_rows], self._positions[:n_rows] >= 0
+        )
         if emphasis := self._settings.emphasis:
             for attribute in self._table.schema.ordered:
                 measures[2, attribute.index] *= emphasis.get(attribute.name, 1.0)
         return measures
+
+    def renumber(self, positions: Ints) -> None:
+        """Where the rows were a sample, give them their positions in the whole."""
+        self._positions = np.where(self.positions < 0, -1, positions[self.positions])
+
+    def faded(self, factor: float) -> "RowStore":
+        other = copy.copy(self)
+        other._weights = np.maximum(self.weights * factor, 1e-30)
+        return other
 
     def append(self, table: Table, weights: Floats, positions: Ints) -> None:
         """Add rows, whose schema may extend the stored one. The layout may change."""

@@ -119,7 +119,8 @@ class Tree:
                 self.nodes = self.nodes._replace(counts=counts)
                 self._free_lines_from(n_lines, self.nodes.free_lines[:n_free])
             done += operators.insert(self.nodes, self.rows, self.limits, order[done : done + step])
-            progress.advance(stage, int(order[done - 1]) + 1, len(self.rows.weights))
+            if stage:
+                progress.advance(stage, int(order[done - 1]) + 1, len(self.rows.weights))
 
     def children(self, node: int) -> list[int]:
         found, siblings, child = [], self.at["sibling"], int(self.at["child"][node])

@@ -1,15 +1,20 @@
 """What every estimator shares: scikit-learn's conventions, and state as plain data."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, Self
+import copy
+import functools
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from sortal.distributed.partitions import is_dask
 from sortal.errors import SortalError
 from sortal.table import Schema
 from sortal.table.cells import as_value
+
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 class Estimator(BaseEstimator):
@@ -33,7 +38,7 @@ class Estimator(BaseEstimator):
 
     def _take(self, parameters: dict[str, Any]) -> None:
         """Store the arguments of `__init__` as they are, which is scikit-learn's convention."""
-        vars(self).update({name: value for name, value in parameters.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in parameters.items() if name != "self"})
 
     def _learned(self) -> dict[str, Any]:
         raise NotImplementedError
@@ -73,6 +78,32 @@ class Estimator(BaseEstimator):
         self = cls(**{name: _rich(value) for name, value in state["parameters"].items()})
         self._restore(state["learned"])
         return self
+
+
+def by_partition(method: Method) -> Method:
+    """Let a method that answers row by row take a Dask dataframe, and answer with a lazy one."""
+
+    @functools.wraps(method)
+    def answer(self: Estimator, X: Any, *args: Any, **options: Any) -> Any:
+        if not is_dask(X):
+            return method(self, X, *args, **options)
+        from sortal.distributed.cluster import mapped
+
+        return mapped(
+            functools.partial(_answer, for_workers(self), method.__name__, args, options), X
+        )
+
+    return cast(Method, answer)
+
+
+def _answer(model: Estimator, method: str, args: Any, options: Any, X: Any) -> Any:
+    return getattr(model, method)(X, *args, **options)
+
+
+def for_workers(model: Estimator) -> Estimator:
+    """A copy that later learning leaves alone. Dask has its own threads."""
+    model = copy.deepcopy(model)
+    return model.set_params(n_jobs=1) if "n_jobs" in model.get_params() else model  # type: ignore[no-any-return]
 
 
 def _plain(value: Any) -> Any:

@@ -8,11 +8,13 @@ import numpy as np
 from sklearn.base import ClusterMixin
 
 from sortal.arrays import Floats, Ints, checked
+from sortal.cobweb import fitting
 from sortal.cobweb.concept import Concept
 from sortal.cobweb.hierarchy import Hierarchy
+from sortal.cobweb.nearest import nearest
 from sortal.cobweb.settings import require_count
 from sortal.errors import SortalError, SortalWarning
-from sortal.estimators.base import generator
+from sortal.estimators.base import by_partition
 from sortal.estimators.trees import TreeEstimator
 from sortal.inference.engine import Query
 from sortal.inference.predictor import hidden
@@ -36,6 +38,10 @@ class Cobweb(ClusterMixin, TreeEstimator):
         A leaf absorbs a row unless parting the two has a category utility above this.
     max_depth, max_children : int or None
         Limits on the tree. `n_clusters` may exceed `max_children`.
+    max_concepts : int or None
+        A cap, under which the least useful concepts are folded and most rows give way to counts.
+    half_life : int or None
+        In `partial_fit`, a row's weight halves with every so many later rows.
     kinds : dict or None
         For any column: "nominal", "boolean", "numeric", "date", or its values in order.
     ignore : list or None
@@ -61,6 +67,8 @@ class Cobweb(ClusterMixin, TreeEstimator):
         cutoff: float = 0.0,
         max_depth: int | None = None,
         max_children: int | None = 16,
+        max_concepts: int | None = None,
+        half_life: int | None = None,
         kinds: Kinds | None = None,
         ignore: Iterable[Any] | None = None,
         n_jobs: int | None = None,
@@ -71,10 +79,12 @@ class Cobweb(ClusterMixin, TreeEstimator):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn a hierarchy that does not depend on the order of the rows."""
         require_count("n_clusters", self.n_clusters, 1)
-        settings, random = self._settings(), generator(self.random_state)
+        if self._fit_in_parts(X, None, sample_weight):
+            return self
+        settings, means = self._settings(), self._means()
         table = self._batch(X).with_sorted_values()
         weights = row_weights(sample_weight, len(table))
-        model = Hierarchy.fitted(table, weights, settings, self.n_clusters, random)
+        model = fitting.grouped(table, weights, settings, self.n_clusters, means)
         model.remember(X)
         self._hierarchy, self._labels = model, table
         return self
@@ -98,26 +108,31 @@ class Cobweb(ClusterMixin, TreeEstimator):
         """A new model with that many groups, made from this one's concepts.
 
         Its `labels_` are those of all the rows learned so far; -1 for a row of weight zero.
+        They are empty if the model no longer holds all its rows.
         """
         require_count("n_clusters", n_clusters, 1)
-        other = self._with(self.hierarchy.cut(n_clusters, generator(self.random_state)))
+        other = self._with(fitting.cut(self.hierarchy, n_clusters, self._means()))
         other.n_clusters = n_clusters
         return other
 
-    def _with(self, model: Hierarchy) -> Self:
+    def _with(self, model: Hierarchy, labelled: bool = True) -> Self:
         other = super()._with(model)
-        real = model.store.positions >= 0
-        other._labels = np.full(model.n_given if real.any() else 0, -1)
-        other._labels[model.store.positions[real]] = model.assign(model.store.table.take(real))[0]
+        table, _, positions = model.store.contents()
+        labelled = labelled and bool((positions >= 0).all())
+        other._labels = np.full(model.n_given * labelled, -1)
+        if labelled:
+            other._labels[positions] = model.assign(table)[0]
         return other
 
+    @by_partition
     def predict(self, X: Any) -> Ints:
         """Each row's likeliest group, from 0."""
-        return self.hierarchy.assign(encode(X, self.schema_))[0].astype(np.int64)
+        return self.hierarchy.assign(encode(X, self.schema_), self.n_jobs)[0].astype(np.int64)
 
+    @by_partition
     def predict_proba(self, X: Any) -> Floats:
         """The chance of each group, in an array of shape (rows, groups)."""
-        labels, logs = self.hierarchy.assign(encode(X, self.schema_))
+        labels, logs = self.hierarchy.assign(encode(X, self.schema_), self.n_jobs)
         rows = np.arange(len(labels))
         chances = np.exp(np.minimum(logs - logs[rows, labels][:, None], -1e-12))
         chances[rows, labels] = 1  # a tie that rounding broke goes as in `predict`
@@ -135,6 +150,14 @@ class Cobweb(ClusterMixin, TreeEstimator):
         }
         return frame_like(self.hierarchy.library, columns)
 
+    def nearest(self, X: Any, n: int = 5) -> tuple[Ints, Floats]:
+        """For each row, the positions of the n nearest rows that the model holds, and how far."""
+        require_count("n", n, 1)
+        if not self.holds_rows:
+            raise SortalError("This model holds no rows to look through.")
+        places, distances = nearest(self.hierarchy, encode(X, self.schema_), n)
+        return self.hierarchy.store.positions[places], distances
+
     def path(self, row: Any) -> list[Concept]:
         """The concepts that one row passes, from the root to a leaf."""
         return self.tree_.path(row)
@@ -143,6 +166,7 @@ class Cobweb(ClusterMixin, TreeEstimator):
         """The most informative concept on a row's path."""
         return self.tree_.basic_level(row)
 
+    @by_partition
     def predict_column(
         self, X: Any, column: Any, *, level: float = 0.9, method: str = "mixture"
     ) -> Any:
@@ -163,6 +187,7 @@ class Cobweb(ClusterMixin, TreeEstimator):
             library_of(X), predictor.summary(query, target, level, method), index_of(X)
         )
 
+    @by_partition
     def score_samples(self, X: Any) -> Floats:
         """Minus each row's surprise: the lower, the more unusual."""
         return -self._surprises(X).totals

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
-from sortal.cobweb.hierarchy import Hierarchy
+from sortal.cobweb import fitting
 from sortal.errors import SortalError, SortalWarning
-from sortal.estimators.base import generator
+from sortal.estimators.base import by_partition
 from sortal.estimators.trees import TreeEstimator
 from sortal.inference.filling import Fills, fills
 from sortal.table import Kinds, encode, frame_like, index_of, library_of, row_weights
@@ -46,6 +46,8 @@ class CobwebImputer(OneToOneFeatureMixin, TransformerMixin, TreeEstimator):
         cutoff: float = 0.0,
         max_depth: int | None = None,
         max_children: int | None = 16,
+        max_concepts: int | None = None,
+        half_life: int | None = None,
         kinds: Kinds | None = None,
         ignore: Iterable[Any] | None = None,
         n_jobs: int | None = None,
@@ -54,9 +56,11 @@ class CobwebImputer(OneToOneFeatureMixin, TransformerMixin, TreeEstimator):
         self._take(locals())
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        if self._fit_in_parts(X, None, sample_weight):
+            return self
         settings, table = self._settings(), self._batch(X).with_sorted_values()
         weights = row_weights(sample_weight, len(table))
-        self._hierarchy = Hierarchy.ordered(table, weights, settings, generator(self.random_state))
+        self._hierarchy = fitting.ordered(table, weights, settings, self._means())
         self._hierarchy.remember(X)
         return self
 
@@ -66,6 +70,7 @@ class CobwebImputer(OneToOneFeatureMixin, TransformerMixin, TreeEstimator):
         )
         return self
 
+    @by_partition
     def transform(self, X: Any, return_confidence: bool = False) -> Any:
         """A copy of X without holes and, on request, a frame of each fill's confidence.
 

@@ -8,9 +8,10 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from sortal.arrays import Array, Floats
-from sortal.cobweb.hierarchy import Hierarchy
+from sortal.cobweb import fitting
+from sortal.distributed.partitions import partitions_of
 from sortal.errors import TableError
-from sortal.estimators.base import generator
+from sortal.estimators.base import by_partition
 from sortal.estimators.targets import joined, target_column, without_target
 from sortal.estimators.trees import TreeEstimator
 from sortal.inference import explanation
@@ -40,6 +41,8 @@ class Supervised(TreeEstimator):
         cutoff: float = 0.0,
         max_depth: int | None = None,
         max_children: int | None = 16,
+        max_concepts: int | None = None,
+        half_life: int | None = None,
         kinds: Kinds | None = None,
         ignore: Iterable[Any] | None = None,
         n_jobs: int | None = None,
@@ -68,8 +71,14 @@ class Supervised(TreeEstimator):
             name += "_"
         return joined(learn({name: cells}, kinds={name: self._kind}), features)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def _extended(self, X: Any, y: Any) -> Table:
+        return self._labelled(X, y, started=True)
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Grow a tree in which columns count by what they say about the target, and tune it."""
+        if self._fit_in_parts(X, y, sample_weight):
+            self._tune()
+            return self
         table = self._labelled(X, y, started=False).with_sorted_values()
         weights, name = row_weights(sample_weight, len(table)), table.schema.columns[0].name
         relevance = Associations(table.take(table.canonical_order(weights))).weights(name)
@@ -77,7 +86,7 @@ class Supervised(TreeEstimator):
         emphasis = {column: 2.0 ** round(np.log2(weight)) for column, weight in relevance.items()}
         emphasis[name] = TARGET_SHARE * sum(emphasis.values())
         settings = replace(self._settings(), emphasis=emphasis)
-        self._hierarchy = Hierarchy.ordered(table, weights, settings, generator(self.random_state))
+        self._hierarchy = fitting.ordered(table, weights, settings, self._means())
         self._hierarchy.remember(X)
         self._tune()
         return self
@@ -143,7 +152,11 @@ class CobwebClassifier(ClassifierMixin, Supervised):
 
     _kind = "nominal"
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        if partitions_of(X, y):  # a class may occur outside the sample alone
+            super().fit(X, y, sample_weight)
+            self.classes_ = np.unique(np.array(self.target.values, self.classes_.dtype.type))
+            return self
         classes = _classes(y)
         super().fit(X, y, sample_weight)
         self.classes_ = classes
@@ -163,10 +176,12 @@ class CobwebClassifier(ClassifierMixin, Supervised):
         codes = [self.target.codes.get(name, -1) for name in names]
         return np.column_stack([learned.round(12), np.zeros(len(table))])[:, codes]
 
+    @by_partition
     def predict_proba(self, X: Any, method: str = "mixture") -> Floats:
         """The chance of each of `classes_`. `method` may also be "leaf" or "basic"."""
         return self._chances(self._encoded(X), method)
 
+    @by_partition
     def predict(self, X: Any, method: str = "mixture") -> Array:
         likeliest = self.predict_proba(X, method).argmax(1)
         return np.asarray(self.classes_[likeliest])
@@ -221,11 +236,13 @@ class CobwebRegressor(RegressorMixin, Supervised):
 
     _kind = "numeric"
 
+    @by_partition
     def predict(self, X: Any, method: str = "mixture") -> Floats:
         """`method` may also be "leaf" or "basic"."""
         table = self._encoded(X)
         return self.predictor.mean(Query.of(table), self.target, method)
 
+    @by_partition
     def predict_interval(self, X: Any, level: float = 0.9) -> Floats:
         """For each row, the two ends of an interval that holds the true value that often."""
         table = self._encoded(X)

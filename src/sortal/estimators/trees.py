@@ -1,17 +1,26 @@
 """What the estimators that grow a COBWEB hierarchy have in common."""
 
 import copy
+from dataclasses import replace
 from typing import Any, Self
 
-from sortal.cobweb import pruning, saving
+from sklearn.base import clone
+
+from sortal.cobweb import learning, pruning, saving, tallies, upkeep
 from sortal.cobweb.concept import Concept
+from sortal.cobweb.fitting import Means
 from sortal.cobweb.hierarchy import Hierarchy
 from sortal.cobweb.settings import Settings, require_count
+from sortal.distributed.partitions import Draw, Part, is_dask, partitions_of, sample
 from sortal.errors import SortalError
-from sortal.estimators.base import Estimator
+from sortal.estimators.base import Estimator, for_workers, generator
 from sortal.inference import frontier, sharing
 from sortal.inference.predictor import Predictor
+from sortal.parallel import n_threads
 from sortal.table import Schema, Table, encode, learn, row_weights
+
+# For a table that comes in parts, unless max_concepts says otherwise.
+CAP = 8000
 
 
 class TreeEstimator(Estimator):
@@ -60,9 +69,9 @@ class TreeEstimator(Estimator):
     def shareable(self) -> Self:
         return self._with(sharing.shareable(self.hierarchy, self._targets(), self.n_jobs))
 
-    def _with(self, model: Hierarchy) -> Self:
+    def _with(self, model: Hierarchy, labelled: bool = True) -> Self:
         other: Self = type(self)(**copy.deepcopy(self.get_params(False)))
-        vars(other).update(
+        other.__dict__.update(
             {n: v for n, v in vars(self).items() if n not in vars(other)}, _hierarchy=model
         )
         return other
@@ -75,22 +84,62 @@ class TreeEstimator(Estimator):
         return None
 
     def _settings(self) -> Settings:
-        return Settings(self.merge, self.acuity, self.cutoff, self.max_depth, self.max_children)
+        return Settings(
+            self.merge,
+            self.acuity,
+            self.cutoff,
+            self.max_depth,
+            self.max_children,
+            self.max_concepts,
+            self.half_life,
+        )
+
+    def _means(self) -> Means:
+        n_threads(self.n_jobs)
+        return Means(generator(self.random_state), self.n_jobs)
 
     def _batch(self, X: Any, schema: Schema | None = None) -> Table:
         return learn(X, schema, self.kinds, self.ignore)
+
+    def _extended(self, X: Any, y: Any) -> Table:
+        """More rows, under the model's schema and whatever they add to it."""
+        return self._batch(X, self.schema_)
+
+    def _fit_in_parts(self, X: Any, y: Any, sample_weight: Any) -> bool:
+        """If X comes in parts: learn the tree from a sample, and count all other rows into it."""
+        if not (parts := partitions_of(X, y)):
+            return False
+        if sample_weight is not None:
+            raise SortalError("sample_weight cannot be used with a table that comes in parts.")
+        drawn = sample(parts, int(self._means().random.integers(2**31)))
+        model = clone(self).set_params(max_concepts=self.max_concepts or CAP).fit(drawn.X, drawn.y)
+        upper = model.hierarchy
+        upper.store.renumber(drawn.positions)
+        upper.n_given, upper.index = drawn.n_rows, None
+        upper = upkeep.summarised(upper, len(drawn.positions))
+        model = model._with(upper, labelled=False)
+        shared = (for_workers(model) if is_dask(X) else model), drawn.draw
+        if total := parts.reduce(_tally, tallies.summed, shared, "Counting"):
+            model = model._with(tallies.absorbed(upper, total), labelled=False)
+        self.__dict__.update({n: v for n, v in vars(model).items() if n not in self.get_params()})
+        return True
 
     def _sort(self, X: Any, table: Table, sample_weight: Any, settings: Settings) -> None:
         """The plain incremental algorithm, on a new tree or the present one."""
         started = hasattr(self, "_hierarchy")
         weights = row_weights(sample_weight, len(table), all_zero=started)
         if not started:
-            self._hierarchy = Hierarchy.grown(table, weights, settings)
+            self._hierarchy = learning.begin(table, weights, settings)
             self._hierarchy.remember(X)
-        elif settings != self._hierarchy.settings:
+        elif (
+            replace(
+                settings, max_concepts=self.max_concepts or self._hierarchy.settings.max_concepts
+            )
+            != self._hierarchy.settings
+        ):
             raise SortalError(f"The tree was grown with {self._hierarchy.settings}: call fit.")
         else:
-            self._hierarchy.learn(table, weights)
+            learning.learn(self._hierarchy, table, weights)
 
     def _learned(self) -> dict[str, Any]:
         return {"hierarchy": saving.to_state(self.hierarchy)}
@@ -111,6 +160,12 @@ class TreeEstimator(Estimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(dict(state))
-        if saved := vars(self).pop("_saved", None):
+        if saved := self.__dict__.pop("_saved", None):
             self._restore(saved[0])
             self._hierarchy.index = saved[1]
+
+
+def _tally(shared: tuple[TreeEstimator, Draw], part: Part) -> tallies.Tally | None:
+    model, draw = shared
+    _, X, y = part.take(~draw.of(part))
+    return tallies.tally(model.hierarchy, model._extended(X, y), model.n_jobs) if len(X) else None

@@ -158,7 +158,7 @@ class Engine:
     def quantiles(
         self, mixed: Mixture, levels: Sequence[float], cells: Floats | None = None
     ) -> tuple[Floats, Floats, Floats]:
-        """An ordered target's quantiles and mean, and the level of `cells` or the rows' own values."""
+        """An ordered target's quantiles and mean, and the level of `cells` or the rows' own."""
         centre, inverse, _ = self.model.tree.rows.scales[:, self.target.index]
         cells = mixed.query.table.column(self.target) if cells is None else cells
         out, parts = (

@@ -13,7 +13,7 @@ WORTH_A_STEP = 2e-4
 def minimise(
     loss: Callable[[Floats], tuple[float, Floats]], point: Floats, most: int
 ) -> tuple[float, Floats]:
-    """The least value found in `most` calls of a function that also gives its gradient, and where."""
+    """The least value found in `most` calls, and where. `loss` also gives its gradient."""
     value, slope = loss(point)
     history: list[tuple[Floats, Floats]] = []
     step = _step(slope, history)
@@ -26,7 +26,7 @@ def minimise(
             history.append((step, new_slope - slope))
         point, gain, value, slope = point + step, value - new_value, new_value, new_slope
         step = _step(slope, history)
-        if max(gain, -step @ slope) < WORTH_A_STEP:
+        if max(gain, float(-step @ slope)) < WORTH_A_STEP:
             break
     return value, point
 

@@ -137,7 +137,7 @@ class Predictor:
         return [np.concatenate(parts) for parts in zip(*results, strict=True)]
 
     def _one_concept(self, table: Table, engine: Engine, method: str) -> Mixture:
-        """The leaf, frontier or basic level of each row, or the next above that knows the target."""
+        """Each row's leaf, frontier or basic level, or the next above that knows the target."""
         tree, table = self.model.tree, hidden(table, engine.target)
         upward, rows = (
             paths.ancestry(tree, paths.leaves_of(self.model, table)),

@@ -62,7 +62,7 @@ class Surprises:
         counts = np.bincount(
             table.column(attribute)[known].astype(int), rows[known], len(attribute.values)
         )
-        return np.ceil(counts - 1e-6).astype(np.int64)
+        return np.asarray(np.ceil(counts - 1e-6), np.int64)
 
     def _is_unseen(self, attribute: Attribute) -> Array:
         """Where a cell has a value that no other learned row has."""

@@ -29,6 +29,12 @@ def count_groups(rows: Rows, labels: Codes, lines: Floats) -> None:
 
 
 @kernel
+def add_lines(rows: Rows, more: Floats, lines: Floats) -> None:
+    for group in range(len(lines)):
+        combine(rows, more[group], lines[group], lines[group])
+
+
+@kernel
 def score_lines(rows: Rows, lines: Floats, row: int, weight: float, scores: Floats) -> None:
     for group in range(len(lines)):
         scores[group] = score_with(rows, lines[group], row, weight)
@@ -120,16 +126,16 @@ def share(rows: Rows, labels: Codes, logs: Floats, lines: Floats, sizes: Floats)
 
 @kernel
 def descend(
-    nodes: Nodes, rows: Rows, probe: Rows, least_rows: int, scratch: Floats, reached: Codes
+    nodes: Nodes, rows: Rows, probe: Rows, least: int, most: int, scratch: Floats, reached: Codes
 ) -> None:
-    """Move each row from its concept by best hosts of at least so many rows, as far as it goes."""
+    """Move each row from its concept by best hosts of `least` rows or more, down to `most` rows."""
     at = nodes.at
     for row in range(len(reached)):
         best, weight = reached[row], probe.weights[row]
         while best != NONE:
             reached[row], child, best, highest = best, at[best].child, NONE, -math.inf
-            while child != NONE:
-                if at[child].n_rows >= least_rows:
+            while child != NONE and at[reached[row]].n_rows > most:
+                if at[child].n_rows >= least:
                     line = scratch if at[child].line == NONE else nodes.counts[at[child].line]
                     if at[child].line == NONE:
                         count(nodes, rows, child, line)

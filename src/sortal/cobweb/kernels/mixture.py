@@ -83,7 +83,7 @@ def frequencies(
 
 @inlined
 def below(parts: Floats, length: int, z: float) -> float:
-    """The mixture's cumulative probability. Each part is Student's t with two degrees of freedom."""
+    """The mixture's cumulative probability. Each part is Student's t of two degrees."""
     total = filled(0.0)
     for i in range(0, length, LANES):
         gap = z - load(parts[MEAN], i)

@@ -1,7 +1,8 @@
-"""Read a new row order, or a new tree, off a tree."""
+"""Read a new row order or a new tree off a tree, and fold its least useful concepts."""
 
-from sortal.arrays import Array, Codes
-from sortal.cobweb.kernels.state import NONE, ROOT
+from sortal.arrays import Array, Codes, Floats
+from sortal.cobweb.kernels.links import fold_below
+from sortal.cobweb.kernels.state import NONE, ROOT, Nodes
 from sortal.compiled import kernel
 
 
@@ -46,3 +47,22 @@ def restrict(at: Array, leaves: Codes, copy_of: Codes, origins: Codes, parents: 
             parents[size] = NONE if node == ROOT else copy_of[at[node].parent]
             size += 1
     return size
+
+
+@kernel
+def usefulness(at: Array, preorder: Codes, uses: Floats) -> None:
+    """What each concept's children add to its score, or more if a concept beneath adds more."""
+    for i in range(len(preorder) - 1, -1, -1):
+        node = preorder[i]
+        child, gain = at[node].child, -at[node].score
+        while child != NONE:
+            gain, uses[node] = gain + at[child].score, max(uses[node], uses[child])
+            child = at[child].sibling
+        uses[node] = max(uses[node], gain)
+
+
+@kernel
+def fold_all(nodes: Nodes, concepts: Codes) -> None:
+    for i in range(len(concepts)):
+        if nodes.at[concepts[i]].id != NONE:
+            fold_below(nodes, concepts[i], 0)

@@ -46,9 +46,9 @@ class Rows(NamedTuple):
     """Rows, and how they are counted.
 
     A line of counts starts with blocks of nominal columns: complete columns of one emphasis
-    together, then each column with holes alone. A block holds its known weight, its sum of squared counts and a
-    counter for each value. The numeric columns' known weights, sums and sums of squares follow.
-    Those four parts are each padded to whole lanes.
+    together, then each column with holes alone. A block holds its known weight, its sum of squared
+    counts and a counter for each value. The numeric columns' known weights, sums and sums of
+    squares follow. Those four parts are each padded to whole lanes.
     """
 
     cells: Codes  # (rows, nominal columns): the place of the cell's counter in a line, or HOLE

@@ -1,0 +1,155 @@
+"""A table in parts, and an even sample of it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from sortal import progress
+from sortal.arrays import Flags, Ints
+from sortal.errors import TableError
+from sortal.table import library_of
+
+Result = TypeVar("Result")
+
+SAMPLE_ROWS = 100_000
+
+# Results that are combined at once.
+FAN_IN = 8
+
+
+class Part(NamedTuple):
+    number: int
+    X: Any  # a pandas or polars frame
+    y: Any = None  # a series of the same library
+
+    def take(self, rows: Flags) -> "Part":
+        def taken(cells: Any) -> Any:
+            return cells[rows] if library_of(cells) == "pandas" else cells.filter(rows)
+
+        return Part(self.number, taken(self.X), None if self.y is None else taken(self.y))
+
+
+class Partitions(ABC):
+    @abstractmethod
+    def about_rows(self) -> int:
+        """The number of rows. Within a factor of two will do."""
+
+    @abstractmethod
+    def reduce(
+        self,
+        job: Callable[[Any, Part], Result],
+        combine: Callable[[list[Result]], Result],
+        shared: Any,
+        stage: str,
+    ) -> Result:
+        """Combine, in order, what the job makes of each part. `shared` is sent out only once.
+
+        A job may run more than once on a part, and on an empty one.
+        """
+
+
+class Batches(Partitions):
+    """A table that is read in parts, twice, and never held whole.
+
+    `read` starts from the top each time it is called, and yields the same pandas or polars
+    frames, or pairs of a frame and its target. `about_rows` is a guess at their total length.
+
+    >>> batches = Batches(lambda: pandas.read_csv("big.csv", chunksize=200_000), 10_000_000)
+    >>> Cobweb(5).fit(batches)
+    """
+
+    def __init__(self, read: Callable[[], Iterable[Any]], about_rows: int) -> None:
+        self._read, self._about_rows = read, about_rows
+
+    def about_rows(self) -> int:
+        return self._about_rows
+
+    def reduce(
+        self,
+        job: Callable[[Any, Part], Result],
+        combine: Callable[[list[Result]], Result],
+        shared: Any,
+        stage: str,
+    ) -> Result:
+        results, done = [], 0
+        for number, batch in enumerate(self._read()):
+            part = Part(number, *batch) if isinstance(batch, tuple) else Part(number, batch)
+            with progress.listening(lambda *_: None):
+                results.append(job(shared, part))
+            done += len(part.X)
+            progress.advance(stage, done, max(done, self._about_rows))
+            if len(results) == FAN_IN:
+                results = [combine(results)]
+        if not done:
+            raise TableError("The table has no rows.")
+        return combine(results)
+
+
+class Draw(NamedTuple):
+    """Which rows are in the sample. Anyone can work that out again, for any part."""
+
+    seed: int
+    rate: float
+
+    def of(self, part: Part) -> Flags:
+        return np.random.default_rng([self.seed, part.number]).random(len(part.X)) < self.rate
+
+
+class Sample(NamedTuple):
+    X: Any
+    y: Any
+    positions: Ints  # in the whole table
+    n_rows: int  # of the whole table
+    draw: Draw
+
+
+def sample(parts: Partitions, seed: int, rows: int | None = None) -> Sample:
+    draw = Draw(seed, (rows or SAMPLE_ROWS) / max(parts.about_rows(), 1))
+    found = parts.reduce(_drawn, partial(_joined, draw), draw, "Sampling")
+    if not found.n_rows:
+        raise TableError("The table has no rows.")
+    if not len(found.positions):
+        raise TableError(f"about_rows is far too high: the table has {found.n_rows:,} rows.")
+    return found
+
+
+def _drawn(draw: Draw, part: Part) -> Sample:
+    chosen = draw.of(part)
+    _, X, y = part.take(chosen)
+    return Sample(X, y, np.flatnonzero(chosen), len(chosen), draw)
+
+
+def _joined(draw: Draw, samples: list[Sample]) -> Sample:
+    starts = np.cumsum([0, *(s.n_rows for s in samples)])
+    positions = np.concatenate([s.positions + n for s, n in zip(samples, starts, strict=False)])
+    y = None if samples[0].y is None else _stacked([s.y for s in samples])
+    return Sample(_stacked([s.X for s in samples]), y, positions, int(starts[-1]), draw)
+
+
+def _stacked(frames: list[Any]) -> Any:
+    frames = [frame for frame in frames if len(frame)] or frames[:1]
+    if library_of(frames[0]) == "pandas":
+        import pandas as pd
+
+        return pd.concat(frames, ignore_index=True)
+    import polars as pl
+
+    if isinstance(frames[0], pl.Series):
+        return _stacked([series.to_frame() for series in frames]).to_series()
+    return pl.concat(frames, how="diagonal_relaxed")
+
+
+def partitions_of(X: Any, y: Any = None) -> Partitions | None:
+    """X and y as partitions, if X comes in parts."""
+    if is_dask(X):
+        from sortal.distributed.cluster import DaskPartitions
+
+        return DaskPartitions(X, y)
+    return X if isinstance(X, Partitions) else None
+
+
+def is_dask(X: Any) -> bool:
+    return hasattr(type(X), "map_partitions")
