@@ -7,7 +7,10 @@ from sortal.errors import ModelFileError, SortalError, SortalWarning, TableError
 
 if TYPE_CHECKING:
     from sortal.cobweb.concept import Concept
+    from sortal.distributed.partitions import Batches
     from sortal.estimators.cobweb import Cobweb
+    from sortal.estimators.imputer import CobwebImputer
+    from sortal.estimators.predictors import CobwebClassifier, CobwebRegressor
     from sortal.estimators.star import StarClassifier
     from sortal.files.models import load, save
     from sortal.files.reading import read_table
@@ -17,6 +20,9 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that the command answers --help at once.
 _HOMES = {
+    "Batches": "distributed.partitions",
+    "StarClustering": "estimators.star_clustering",
+    "report": "reporting",
     "Cobweb": "estimators.cobweb",
     "CobwebClassifier": "estimators.predictors",
     "CobwebImputer": "estimators.imputer",
@@ -34,7 +40,11 @@ _HOMES = {
 }
 
 __all__ = [
+    "Batches",
     "Cobweb",
+    "CobwebClassifier",
+    "CobwebImputer",
+    "CobwebRegressor",
     "Concept",
     "Condition",
     "ModelFileError",

@@ -53,6 +53,7 @@ def cut(model: Hierarchy, k: int | None, means: Means) -> Hierarchy:
     """A copy with other groups at the top, made of the same concepts."""
     size, searched = model.store.size, _searched(k)
     _require_distinct(model.store.table, k)
+    model = replace(model, kept={n: v for n, v in model.kept.items() if n != "numbers"})
     if (model.store.positions < 0).any():
         return _cut_between_leaves(model, k, means)
     model = model.reshaped(model.tree.shape())

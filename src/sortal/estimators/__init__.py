@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 
 # The module of each class that a model file may name.
 ESTIMATORS = {
+    "StarClustering": "sortal.estimators.star_clustering",
     "Cobweb": "sortal.estimators.cobweb",
     "CobwebClassifier": "sortal.estimators.predictors",
     "CobwebImputer": "sortal.estimators.imputer",

@@ -1,7 +1,8 @@
 """COBWEB as a scikit-learn clusterer."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import count
 from typing import Any, Self
 
 import numpy as np
@@ -121,13 +122,16 @@ class Cobweb(ClusterMixin, TreeEstimator):
         labelled = labelled and bool((positions >= 0).all())
         other._labels = np.full(model.n_given * labelled, -1)
         if labelled:
-            other._labels[positions] = model.assign(table)[0]
+            other._labels[positions] = other._numbers_of(table)
         return other
 
     @by_partition
     def predict(self, X: Any) -> Ints:
         """Each row's likeliest group, from 0."""
-        return self.hierarchy.assign(encode(X, self.schema_), self.n_jobs)[0].astype(np.int64)
+        return self._numbers_of(encode(X, self.schema_))
+
+    def _numbers_of(self, table: Table) -> Ints:
+        return self.group_numbers_[self.hierarchy.assign(table, self.n_jobs)[0]]
 
     @by_partition
     def predict_proba(self, X: Any) -> Floats:
@@ -143,7 +147,8 @@ class Cobweb(ClusterMixin, TreeEstimator):
         """A frame with each group's size and what sets it apart from the whole table."""
         groups = self.groups_
         columns = {
-            "group": list(range(len(groups))),
+            "group": self.group_numbers_,
+            **({"name": self.group_names_} if any(self.group_names_) else {}),
             "size": np.array([group.size for group in groups]),
             "share": [group.size / self.tree_.size for group in groups],
             "traits": ["; ".join(map(str, group.traits(n_traits))) for group in groups],
@@ -231,15 +236,45 @@ class Cobweb(ClusterMixin, TreeEstimator):
         return self.tree_.children or [self.tree_]
 
     @property
+    def group_numbers_(self) -> Ints:
+        """The label of each of `groups_`: 0, 1, 2 and so on, until an update retires one."""
+        model, kept = self.hierarchy, self.hierarchy.kept.get("numbers", {})
+        ids, fresh = (
+            model.tree.at["id"][model.tree.groups()],
+            count(max(kept.values(), default=-1) + 1),
+        )
+        return np.array(
+            [kept[id] if id in kept else next(fresh) for id in map(str, ids.tolist())], np.int64
+        )
+
+    @property
+    def group_names_(self) -> list[str | None]:
+        names = self.hierarchy.kept.get("names", {})
+        return [names.get(str(group.id)) for group in self.groups_]
+
+    def name_groups(self, names: Mapping[int, str]) -> Self:
+        """Give groups names, by their numbers. A name stays with its concept, and is saved."""
+        ids = dict(zip(self.group_numbers_.tolist(), (g.id for g in self.groups_), strict=True))
+        if unknown := [number for number in names if number not in ids]:
+            raise SortalError(f"There is no group {unknown[0]!r}. The groups are {sorted(ids)}.")
+        model, given = (
+            self.hierarchy,
+            {str(ids[number]): str(name) for number, name in names.items()},
+        )
+        model.kept = model.kept | {"names": model.kept.get("names", {}) | given}
+        return self
+
+    @property
     def n_clusters_(self) -> int:
         return len(self.groups_)
 
     @property
     def labels_(self) -> Ints:
         """The group of each row in the last call of `fit` or `partial_fit`."""
-        model = self.hierarchy
+        if not hasattr(self, "_hierarchy"):
+            raise self._not_fitted()
         if isinstance(self._labels, Table):  # worked out when asked for, which streams seldom do
-            self._labels = model.assign(self._labels)[0].astype(np.int64)
+            self._labels = self._numbers_of(self._labels)
         return self._labels
 
     _labels: Table | Ints

@@ -140,6 +140,8 @@ def _from_matrix(X: Any) -> Input:
 def _from_pandas(series: Any, name: str) -> Column:
     dtype = series.dtype
     if dtype.kind == "M":
+        if hasattr(dtype, "pyarrow_dtype"):  # pandas fails on Arrow's dates with holes
+            return from_array(name, series.array.__arrow_array__().to_numpy())
         return from_array(name, series.to_numpy("datetime64[us]", na_value=np.datetime64("NaT")))
     if isinstance(dtype, np.dtype) and dtype.kind != "b":
         return from_array(name, series.to_numpy())
