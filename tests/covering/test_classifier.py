@@ -226,12 +226,11 @@ def test_bad_input_is_named(arguments, y, cause):
         StarClassifier(**arguments).fit({"x": [1, 2, 3]}, list(y))
 
 
-def test_cobweb_takes_cycles_and_taxonomies_and_refuses_sets():
+def test_cobweb_takes_cycles_taxonomies_and_sets():
     X = mixed(0, 40)[0].select("day", "pet", "value")
     kinds = {name: KINDS[name] for name in ("day", "pet")}
     assert sortal.Cobweb(2, kinds=kinds, ignore=["value"]).fit(X).n_clusters_ == 2
-    with pytest.raises(SortalError, match=r"'value'.*only the Star method"):
-        sortal.Cobweb().fit(X)
+    assert sortal.Cobweb(2).fit(X).n_clusters_ == 2
 
 
 def test_a_misspelt_starting_rule_is_pointed_out():

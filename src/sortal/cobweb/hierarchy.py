@@ -18,8 +18,9 @@ from sortal.table import Schema, Table, index_of, library_of
 # Scales are measured again when the rows have grown by this factor.
 GROWTH = 4
 
-# Entries of `kept` that no longer hold once the tree has changed.
-OF_THE_SHAPE = ("traits", "frontiers")
+# Entries of `kept` that no longer hold once rows are added, or the tree is rebuilt.
+OF_THE_ROWS = ("traits", "definitions", "stability", "outcome")
+OF_THE_SHAPE = (*OF_THE_ROWS, "frontiers")
 
 
 @dataclass(eq=False)
@@ -35,6 +36,7 @@ class Hierarchy:
     n_hidden: int = 0  # how many more rows were learned than are stored
     kept: dict[str, Any] = field(default_factory=dict)  # plain data that is saved with the tree
     index: Any = None  # of the pandas frame that it was first given
+    lasting: dict[str, Any] = field(default_factory=dict)  # a cache whose users check it
     cache: dict[str, Any] = field(default_factory=dict)  # emptied whenever the tree changes
 
     @property
@@ -69,6 +71,7 @@ class Hierarchy:
             measure_at=self.measure_at + change,
             n_hidden=self.n_hidden - change,
             kept=kept,
+            lasting={},
             cache={},
         )
 

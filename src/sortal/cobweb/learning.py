@@ -6,11 +6,12 @@ import numpy as np
 
 from sortal.arrays import Floats, Ints
 from sortal.cobweb import scales, upkeep
-from sortal.cobweb.hierarchy import GROWTH, Hierarchy
+from sortal.cobweb.hierarchy import GROWTH, OF_THE_ROWS, Hierarchy
 from sortal.cobweb.settings import Settings
 from sortal.cobweb.store import RowStore
 from sortal.cobweb.tree import Tree, slice_length
 from sortal.table import Table
+from sortal.table.bags import member_name
 
 
 def begin(table: Table, weights: Floats, settings: Settings) -> Hierarchy:
@@ -57,9 +58,13 @@ def _learn(model: Hierarchy, table: Table, weights: Floats) -> None:
 
 def _adopt(model: Hierarchy, store: RowStore) -> None:
     old, model.store, model.cache = model.store, store, {}
-    model.kept = {name: value for name, value in model.kept.items() if name != "traits"}
+    model.kept = {name: value for name, value in model.kept.items() if name not in OF_THE_ROWS}
     measures = scales.widened(model.tree.rows.scales, store.layout.n_numeric)
     was, now = old.schema, store.schema
+    for member in now.ordered[len(was.ordered) :]:
+        if member.bag:  # it has been 0 for as long as its bag has been measured
+            measures = measures.copy()
+            measures[0, member.index] = 0 * measures[0, now.by_name[member_name(member.bag)].index]
     reranked = was is not now and was.ordered != now.ordered[: len(was.ordered)]
     if store.layout is not old.layout or reranked:
         model.tree.recount(store.rows(measures))

@@ -12,6 +12,7 @@ from sortal.cobweb.regroup import without_only_children
 from sortal.cobweb.tree import Shape, Tree
 from sortal.errors import SortalError
 from sortal.table import Attribute, Table
+from sortal.table.bags import member_name
 
 
 def nearest_kept(tree: Tree, keep: Flags) -> Codes:
@@ -127,7 +128,7 @@ def _runs(
 
 def without_rare_values(table: Table, least: int) -> Table:
     """Values that fewer than so many rows have become holes, and their names are forgotten."""
-    codes, columns = table.codes.copy(), []
+    codes, numbers, columns = table.codes.copy(), table.numbers.copy(), []
     for a in table.schema.columns:
         if a.kind == "nominal":  # the values of the other kinds were declared
             common = np.bincount(table.column(a) + 1, minlength=len(a.values) + 1)[1:] >= least
@@ -137,5 +138,9 @@ def without_rare_values(table: Table, least: int) -> Table:
             a = replace(
                 a, values=tuple(v for v, keep in zip(a.values, common, strict=True) if keep)
             )
+        is_member = a.bag and a.name != member_name(a.bag)
+        if is_member and (np.abs(table.column(a)) > 0).sum() < least:
+            numbers[:, a.index] *= 0
+            a = replace(a, name=member_name(a.bag, f"forgotten member {a.index}"))
         columns.append(a)
-    return Table(replace(table.schema, columns=tuple(columns)), codes, table.numbers)
+    return Table(replace(table.schema, columns=tuple(columns)), codes, numbers)

@@ -10,9 +10,9 @@ from sortal.errors import SortalError
 
 def require_count(name: str, value: Any, least: int) -> None:
     """Refuse anything but None or a whole number from `least` up."""
-    if value is not None and (
-        not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least
-    ):
+    if value is None or (type(value) is int and value >= least):
+        return
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
         raise SortalError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
@@ -30,11 +30,11 @@ class Settings:
     def __post_init__(self) -> None:
         if self.merge not in ("nest", "union"):
             raise SortalError(f"merge must be 'nest' or 'union', not {self.merge!r}.")
-        if not (isinstance(self.acuity, Real) and 1e-3 <= self.acuity <= 1e3):
+        if not (isinstance(self.acuity, float | Real) and 1e-3 <= self.acuity <= 1e3):
             raise SortalError(
                 f"acuity must be between 0.001 and 1000 standard deviations, not {self.acuity!r}."
             )
-        if not (isinstance(self.cutoff, Real) and 0 <= self.cutoff < float("inf")):
+        if not (isinstance(self.cutoff, float | Real) and 0 <= self.cutoff < float("inf")):
             raise SortalError(f"cutoff must be a number from 0 up, not {self.cutoff!r}.")
         if not all(0 <= weight < 1e9 for weight in self.emphasis.values()):
             raise SortalError("A column's emphasis must be a number from 0 up.")

@@ -71,7 +71,9 @@ class RowStore:
         old, new = self._table.schema, table.schema
         same_shape = old is new or (len(old.coded), old.ordered) == (len(new.coded), new.ordered)
         stored = self._table if same_shape else self.table.widened(new)
-        layout = Layout.of(table, self._settings.emphasis, self.layout)
+        layout = self.layout
+        if old is not new or ((table.codes < 0) > layout.holed).any():
+            layout = Layout.of(table, self._settings.emphasis, layout)
         cells = self._cells if layout is self.layout else layout.cells(stored.codes[: self.size])
 
         def extended(array: Array, more: Array) -> Array:
@@ -86,7 +88,7 @@ class RowStore:
         self._weights = extended(self._weights, weights)
         self._positions = extended(self._positions, positions)
         known = self.range if same_shape else _range(stored.numbers)
-        self.range = _range(np.vstack([known, table.numbers]))
+        self.range = _range(np.concatenate([known, table.numbers]))
         self.layout, self.size = layout, self.size + len(table)
 
 

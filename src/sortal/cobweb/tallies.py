@@ -13,6 +13,7 @@ from sortal.cobweb import paths, pruning
 from sortal.cobweb.hierarchy import GROWTH, Hierarchy
 from sortal.cobweb.kernels.state import NONE
 from sortal.table import Schema, Table
+from sortal.table.bags import member_name
 from sortal.table.cells import with_values
 
 
@@ -94,4 +95,7 @@ def _stacked(tables: list[Table]) -> Table:
             if a.values:
                 cells = np.array([ours.codes[name] for name in a.codes])[cells.astype(int)]
             part.column(ours)[known] = cells
+        for a in schema.ordered:
+            if a.bag and a.name not in table.schema.positions:
+                part.column(a)[:] = 0 * part.column(columns[member_name(a.bag)])
     return whole

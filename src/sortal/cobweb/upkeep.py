@@ -82,8 +82,8 @@ def summarised(model: Hierarchy, n_drawn: int | None = None) -> Hierarchy:
 def _without_the_forgotten(model: Hierarchy) -> Hierarchy:
     """Drop rows that have faded to next to nothing, and measure the scales on those left."""
     tree, (table, weights, positions) = model.tree, model.store.contents()
-    assert model.settings.half_life
-    is_recent = positions >= model.n_given - LIVES * model.settings.half_life
+    memory = LIVES * (model.settings.half_life or 0)
+    is_recent = positions >= model.n_given - memory
     left = np.where(positions >= 0, is_recent, weights >= 0.5**LIVES * model.unit)
     left[-1] = True
     leaves, keep = tree.leaves()[left], np.zeros(len(tree.at), bool)
@@ -93,6 +93,6 @@ def _without_the_forgotten(model: Hierarchy) -> Hierarchy:
         nodes = np.unique(tree.at["parent"][nodes[nodes != ROOT]])
     contents = table.take(left), weights[left], positions[left]
     model = model.reshaped(pruning.kept_shape(tree, keep, leaves), contents)
-    model.n_hidden = max(min(model.n_given, LIVES * model.settings.half_life) - model.store.size, 0)
+    model.n_hidden = max(min(model.n_given, memory) - model.store.size, 0)
     model.measured_at, model.measure_at = 0, model.store.size + 1
     return model

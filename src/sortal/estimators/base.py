@@ -61,13 +61,13 @@ class Estimator(BaseEstimator):
 
     @property
     def n_features_in_(self) -> int:
-        return len(self.schema_.columns)
+        return len(self.schema_.given)
 
     @property
     def feature_names_in_(self) -> Any:
         if not self.schema_.named:
             raise AttributeError("The model was fitted on columns without names.")
-        return np.array(list(self.schema_.positions), object)
+        return np.array([column.name for column in self.schema_.given], object)
 
     def to_state(self) -> dict[str, Any]:
         parameters = {name: _plain(value) for name, value in self.get_params(False).items()}
@@ -103,7 +103,7 @@ def _answer(model: Estimator, method: str, args: Any, options: Any, X: Any) -> A
 def for_workers(model: Estimator) -> Estimator:
     """A copy that later learning leaves alone. Dask has its own threads."""
     model = copy.deepcopy(model)
-    return model.set_params(n_jobs=1) if "n_jobs" in model.get_params() else model  # type: ignore[no-any-return]
+    return model.set_params(n_jobs=1) if "n_jobs" in model.get_params() else model
 
 
 def _plain(value: Any) -> Any:

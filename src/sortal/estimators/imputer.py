@@ -81,7 +81,7 @@ class CobwebImputer(OneToOneFeatureMixin, TransformerMixin, TreeEstimator):
         if not return_confidence:
             return filled
         n_rows = len(filled) if not isinstance(filled, dict) else len(encode(filled, self.schema_))
-        confidence = {column.name: np.full(n_rows, np.nan) for column in self.schema_.columns}
+        confidence = {column.name: np.full(n_rows, np.nan) for column in self.schema_.given}
         for fill in found:
             confidence[fill.attribute.name][fill.rows] = fill.confidence
         return filled, frame_like(library_of(X), confidence, index_of(X))
@@ -93,15 +93,14 @@ def find_fills(model: TreeEstimator, X: Any, min_confidence: float, confident: b
         raise SortalError(f"min_confidence must lie between 0 and 1, not {min_confidence!r}.")
     schema, predictor = model.hierarchy.schema, model.predictor
     table = encode(X, schema)
-    holes = {a.name: ~table.known(a) for a in schema.attributes}
+    holes = {a.name: ~table.known(a) & (not a.bag) for a in schema.attributes}
     for name, texts in unseen_cells(X, schema).items():
         holes[name] &= np.array([text is None for text in texts])
     found = fills(predictor, predictor.recognised(table), holes, confident or min_confidence > 0)
+    bags = {a.bag for a in schema.ordered if a.bag and not table.known(a).all()}
     left = {name for name, rows in holes.items() if rows.any()} - {f.attribute.name for f in found}
-    if left := left | {column.name for column in schema.columns if column.kind == "empty"}:
-        message = (
-            f"The model has learned no value for {listing(sorted(left))}, so those holes stay."
-        )
+    if left := left | {column.name for column in schema.columns if column.kind == "empty"} | bags:
+        message = f"The holes of {listing(sorted(left))} stay: no single value was learned there."
         warnings.warn(message, SortalWarning, stacklevel=4)
     return found
 

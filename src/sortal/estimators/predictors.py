@@ -1,7 +1,6 @@
 """A COBWEB hierarchy that is grown and tuned to predict one column."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -56,36 +55,47 @@ class Supervised(TreeEstimator):
 
     @property
     def schema_(self) -> Schema:
-        model = self.hierarchy
-        if "features" not in model.cache:
-            model.cache["features"] = without_target(model.schema)
-        return model.cache["features"]  # type: ignore[no-any-return]
+        return self._schemas()[0]
 
-    def _labelled(self, X: Any, y: Any, started: bool) -> Table:
-        features = self._batch(X, self.schema_ if started else None)
+    def _schemas(self) -> tuple[Schema, Schema]:
+        """Of the features and of the target. Both last as long as the tree's schema does."""
+        whole = self.hierarchy.schema
+        if self._parts[0] is not whole:
+            self._parts[:] = whole, without_target(whole), Schema((whole.columns[0],))
+        return self._parts[1], self._parts[2]
+
+    @property
+    def _parts(self) -> list[Any]:
+        return self.hierarchy.lasting.setdefault("schemas", [None])  # type: ignore[no-any-return]
+
+    def _labelled(self, features: Table, y: Any) -> Table:
+        """The first rows, with their target."""
         cells = target_column(y, len(features), self._kind)
-        if started:
-            return joined(learn({self.target.name: cells}, Schema((self.target,))), features)
         name = str(getattr(y, "name", None) or "target")
         while name in features.schema.positions:
             name += "_"
         return joined(learn({name: cells}, kinds={name: self._kind}), features)
 
     def _extended(self, X: Any, y: Any) -> Table:
-        return self._labelled(X, y, started=True)
+        model, (features, target) = self.hierarchy, self._schemas()
+        rows = self._batch(X, features)
+        cells, name = target_column(y, len(rows), self._kind), self.target.name
+        labels = learn({name: cells.item()} if len(cells) == 1 else {name: cells}, target)
+        is_same = rows.schema is features and labels.schema is target
+        return joined(labels, rows, model.schema if is_same else None)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Grow a tree in which columns count by what they say about the target, and tune it."""
         if self._fit_in_parts(X, y, sample_weight):
             self._tune()
             return self
-        table = self._labelled(X, y, started=False).with_sorted_values()
+        table = self._labelled(self._batch(X), y).with_sorted_values()
         weights, name = row_weights(sample_weight, len(table)), table.schema.columns[0].name
         relevance = Associations(table.take(table.canonical_order(weights))).weights(name)
         # In powers of two, so that columns of one emphasis can be scored together.
         emphasis = {column: 2.0 ** round(np.log2(weight)) for column, weight in relevance.items()}
         emphasis[name] = TARGET_SHARE * sum(emphasis.values())
-        settings = replace(self._settings(), emphasis=emphasis)
+        settings = self._settings(emphasis)
         self._hierarchy = fitting.ordered(table, weights, settings, self._means())
         self._hierarchy.remember(X)
         self._tune()
@@ -93,21 +103,18 @@ class Supervised(TreeEstimator):
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Sort more rows into the tree. It is tuned again when they have grown by half."""
-        started = hasattr(self, "_hierarchy")
-        table, n_columns = (
-            self._labelled(X, y, started),
-            len(self.schema_.attributes) if started else 0,
-        )
-        share = TARGET_SHARE * (len(table.schema.attributes) - 1)
-        emphasis = (
-            self.hierarchy.settings.emphasis if started else {table.schema.columns[0].name: share}
-        )
-        self._sort(X, table, sample_weight, replace(self._settings(), emphasis=emphasis))
+        if hasattr(self, "_hierarchy"):
+            table, n_known = self._extended(X, y), len(self.hierarchy.schema.attributes)
+            emphasis = self.hierarchy.settings.emphasis
+        else:
+            table, n_known = self._labelled(self._batch(X, None), y), 0
+            share = TARGET_SHARE * (len(table.schema.attributes) - 1)
+            emphasis = {table.schema.columns[0].name: share}
+        self._sort(X, table, sample_weight, self._settings(emphasis))
         model = self.hierarchy
-        is_due = model.n_given >= 1.5 * model.kept.get("tuned_at", 0) and not model.kept.get(
-            "shareable"
-        )
-        if is_due or len(self.schema_.attributes) > n_columns:
+        tuned_at = model.kept.get("tuned_at", 0)
+        is_due = model.n_given - tuned_at >= min(tuned_at / 2, 4 * (self.half_life or np.inf))
+        if len(table.schema.attributes) > n_known or (is_due and not model.kept.get("shareable")):
             self._tune()
         return self
 
@@ -151,6 +158,7 @@ class CobwebClassifier(ClassifierMixin, Supervised):
     """
 
     _kind = "nominal"
+    classes_: Array
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         if partitions_of(X, y):  # a class may occur outside the sample alone
@@ -164,16 +172,21 @@ class CobwebClassifier(ClassifierMixin, Supervised):
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:  # type: ignore[override]
         """`classes` is optional: a class may first appear at any time."""
-        merged = _classes(y, classes, getattr(self, "classes_", None))
+        known = getattr(self, "classes_", None)
+        is_known = known is not None and classes is None and type(y) is list and len(y) == 1
+        merged = known if is_known and y[0] in known.tolist() else _classes(y, classes, known)  # type: ignore[union-attr]
         super().partial_fit(X, y, sample_weight)
-        self.classes_ = merged
+        self.classes_ = np.asarray(merged)
         return self
+
+    def _class_names(self) -> list[str]:
+        labels = self.classes_.tolist()
+        return [v if type(v) is str else value_name(as_value(v, "y")) for v in labels]  # type: ignore[arg-type]
 
     def _chances(self, table: Table, method: str = "mixture") -> Floats:
         learned = self.predictor.frequencies(Query.of(table), self.target, method)
-        names = (value_name(as_value(label, "y")) for label in self.classes_.tolist())  # type: ignore[arg-type]
         # A class that was only announced has no code, and gets the zeros.
-        codes = [self.target.codes.get(name, -1) for name in names]
+        codes = [self.target.codes.get(name, -1) for name in self._class_names()]
         return np.column_stack([learned.round(12), np.zeros(len(table))])[:, codes]
 
     @by_partition
@@ -201,7 +214,7 @@ class CobwebClassifier(ClassifierMixin, Supervised):
     def shareable(self) -> Self:
         """Classes of too few rows are forgotten, as rare values are."""
         other = super().shareable()
-        names = [value_name(as_value(label, "y")) for label in self.classes_.tolist()]  # type: ignore[arg-type]
+        names = self._class_names()
         other.classes_ = self.classes_[[name in other.target.codes for name in names]]
         if not len(other.classes_):
             raise TableError("Every class has too few rows to be shared.")

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import replace
+from types import EllipsisType
 from typing import Any, Self
 
 from sklearn.base import clone
@@ -83,7 +84,7 @@ class TreeEstimator(Estimator):
         """The columns that the model predicts; None for all."""
         return None
 
-    def _settings(self) -> Settings:
+    def _settings(self, emphasis: dict[str, float] | None = None) -> Settings:
         return Settings(
             self.merge,
             self.acuity,
@@ -92,13 +93,17 @@ class TreeEstimator(Estimator):
             self.max_children,
             self.max_concepts,
             self.half_life,
+            emphasis or {},
         )
 
     def _means(self) -> Means:
         n_threads(self.n_jobs)
         return Means(generator(self.random_state), self.n_jobs)
 
-    def _batch(self, X: Any, schema: Schema | None = None) -> Table:
+    def _batch(self, X: Any, schema: Schema | EllipsisType | None = ...) -> Table:
+        """The whole table or, given the schema so far (None at first), a batch of a stream."""
+        if schema is ...:
+            return learn(X, None, self.kinds, self.ignore, commonest=True)
         return learn(X, schema, self.kinds, self.ignore)
 
     def _extended(self, X: Any, y: Any) -> Table:
@@ -131,15 +136,21 @@ class TreeEstimator(Estimator):
         if not started:
             self._hierarchy = learning.begin(table, weights, settings)
             self._hierarchy.remember(X)
-        elif (
-            replace(
-                settings, max_concepts=self.max_concepts or self._hierarchy.settings.max_concepts
-            )
-            != self._hierarchy.settings
-        ):
-            raise SortalError(f"The tree was grown with {self._hierarchy.settings}: call fit.")
-        else:
-            learning.learn(self._hierarchy, table, weights)
+            return
+        model = self._hierarchy
+        if settings != model.settings:
+            # A cap and forgetting can be taken up at any time. A model that has a cap keeps one.
+            upkeep_only = {
+                "max_concepts": settings.max_concepts or model.settings.max_concepts,
+                "half_life": settings.half_life,
+            }
+            settings = replace(settings, **upkeep_only)  # type: ignore[arg-type]
+            if settings != replace(model.settings, **upkeep_only):  # type: ignore[arg-type]
+                raise SortalError(f"The tree was grown with {model.settings}: call fit.")
+            if settings.max_concepts != model.settings.max_concepts:
+                upkeep.fold(model.tree, settings)
+            model.settings = settings
+        learning.learn(model, table, weights)
 
     def _learned(self) -> dict[str, Any]:
         return {"hierarchy": saving.to_state(self.hierarchy)}

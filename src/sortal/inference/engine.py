@@ -57,12 +57,18 @@ class Engine:
             self._known_at = int(layout.blocks[block, 1])
         else:
             self._known_at = layout.width - 3 * padded(layout.n_numeric) + target.index
+        n_values = np.array([len(a.values) for a in model.schema.coded])[layout.columns]
+        self._flat = 1 / n_values.clip(1, MOST_COUNTERS)
+        self._vectors: dict[int, tuple[Weights, Floats]] = {}
         self._n_groups = len(model.tree.groups())
 
     def vector(self, weights: Weights) -> Floats:
+        if id(weights) in self._vectors:
+            return self._vectors[id(weights)][1]
         vector = np.zeros(self.n_lanes + 3)
         vector[list(self.lanes.values())] = [weights.columns.get(name, 0) for name in self.lanes]
         vector[self.n_lanes :] = weights.size, weights.growth, weights.opened
+        self._vectors[id(weights)] = weights, vector
         return vector
 
     def n_slots(self, budget: int) -> int:
@@ -81,10 +87,7 @@ class Engine:
             np.zeros(n_nominal),
         )
         work.moments[0, : padded(layout.n_numeric)] = 0
-        for attribute in model.schema.coded:
-            work.chances[0, self._places[attribute.index]] = 1 / np.clip(
-                len(attribute.values), 1, MOST_COUNTERS
-            )
+        work.chances[0, : len(self._flat)] = self._flat
         guide, smoothing = self.vector(recipe.guide), float(recipe.smoothing)
         question = search.Question(
             self.lane, self._known_at, guide, smoothing, float(recipe.noise), model.unit
@@ -92,7 +95,11 @@ class Engine:
         slots, lengths = np.zeros((n_rows, n_slots), search.SLOT), np.empty(n_rows, np.int32)
         terms = np.zeros((n_rows if keep_terms else 1, n_slots, self.n_lanes))
         # Beyond the learned range no concept is likely, and the widest would win over the nearest.
-        numbers, chances = query.table.numbers.clip(*model.store.range), np.full(n_rows, np.nan)
+        low, high = model.store.range
+        numbers, chances = (
+            np.minimum(np.maximum(query.table.numbers, low), high),
+            np.full(n_rows, np.nan),
+        )
         if self.target.is_ordered:
             numbers[:, self.target.index] = query.table.column(self.target)
         probe = model.probe(query.table)._replace(numbers=numbers, weights=query.weights)
@@ -146,7 +153,7 @@ class Engine:
             mixed.query.table.column(target).copy(),
             out,
         )
-        out = out.clip(0)
+        np.maximum(out, 0, out=out)
         return np.asarray(out / out.sum(1, keepdims=True))
 
     @cached_property

@@ -38,7 +38,10 @@ class Predictor:
 
     def __init__(self, model: Hierarchy) -> None:
         self.model, self.n_jobs = model, None
-        self._recipes = {n: Recipe.from_dict(r) for n, r in model.kept.get("recipes", {}).items()}
+        saved = model.kept.get("recipes", {})
+        if model.lasting.get("recipes", (None,))[0] is not saved:
+            model.lasting["recipes"] = saved, {n: Recipe.from_dict(r) for n, r in saved.items()}
+        self._recipes: dict[str, Recipe] = dict(model.lasting["recipes"][1])
         self._engines: dict[str, Engine] = {}
 
     n_jobs: int | None
@@ -134,7 +137,11 @@ class Predictor:
 
         step = max(1, min(ROWS, 4_000_000 // (1 + len(target.values))))
         results = in_threads(job, slices(len(query.table), step), self.n_jobs, "Predicting")
-        return [np.concatenate(parts) for parts in zip(*results, strict=True)]
+        return (
+            list(results[0])
+            if len(results) == 1
+            else [np.concatenate(parts) for parts in zip(*results, strict=True)]
+        )
 
     def _one_concept(self, table: Table, engine: Engine, method: str) -> Mixture:
         """Each row's leaf, frontier or basic level, or the next above that knows the target."""

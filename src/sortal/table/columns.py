@@ -1,10 +1,12 @@
 """One column of input, in a form that no longer depends on the library it came from."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, time, timedelta
 from decimal import Decimal
+from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -64,11 +66,29 @@ def _no_value(value: Any, name: str) -> CellTypeError:
     )
 
 
-def _as_set(cell: Any, name: str) -> frozenset[Any]:
+class Counted(frozenset[Any]):
+    """A set that remembers how often it had each member."""
+
+    counts: Mapping[Any, float]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Counted) and self.counts == other.counts
+
+    __hash__ = frozenset.__hash__
+
+
+def _as_set(cell: Any, name: str) -> Counted:
+    counts: Mapping[Any, float] | None = None
     if isinstance(cell, list | set | np.ndarray):
         with suppress(TypeError):
-            return frozenset(cell)
-    raise _no_value(cell, name)
+            counts = Counter(cell)
+    elif isinstance(cell, dict) and all(isinstance(n, Real | None) for n in cell.values()):
+        counts = {member: n for member, n in cell.items() if n}
+    if counts is None:
+        raise _no_value(cell, name)
+    found = Counted(counts)
+    found.counts = counts
+    return found
 
 
 def from_objects(name: str, cells: Iterable[Any]) -> Column:

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from sortal.arrays import Array
-from sortal.errors import CellTypeError, SortalWarning, TableError
+from sortal.errors import SortalWarning, TableError
+from sortal.table.bags import MOST_MEMBERS, Bags
 from sortal.table.cells import codes_of, kind_of, listed, numbers_of, with_values
 from sortal.table.columns import Column
 from sortal.table.declarations import declared_attribute
+from sortal.table.familiar import familiar
 from sortal.table.frames import Input, open_input
 from sortal.table.schema import Attribute, Schema, loose, loose_index
 from sortal.table.sets import holds_sets, listed_sets
@@ -29,11 +31,15 @@ def learn(
     *,
     sets: bool = False,
     allow_empty: bool = False,
+    commonest: bool = False,
 ) -> Table:
     """Encode X under a new schema, or under `schema` extended by X's new columns and values.
 
-    Set-valued columns are refused unless the caller says that it can use them.
+    Set-valued columns become counts of their members unless the caller can use `sets`. Where
+    there are too many members, those that come first are counted, or else the `commonest`.
     """
+    if schema and (table := familiar(X, schema)):
+        return table
     source = open_input(X)
     known = schema or Schema(named=source.named)
     names = match(source, known) if schema else source.names
@@ -42,7 +48,8 @@ def learn(
         _warn(f"The table lacks {listing(absent)}; taken as holes in these rows.")
     columns = {column.name: column for column in known.columns}
     columns |= {name: Attribute(name, "empty") for name in names if name not in columns}
-    widths, cells = {True: len(known.coded), False: len(known.ordered)}, {}
+    widths = {True: len(known.coded), False: len(known.ordered)}
+    cells: dict[str, Array] = {}
     # New columns are placed by name, so that their order in X changes nothing.
     for name, read in sorted(zip(names, source.readers, strict=True), key=lambda pair: pair[0]):
         attribute, wanted = columns[name], declared.get(name)
@@ -53,11 +60,14 @@ def learn(
             if attribute.kind == "empty":
                 attribute = _new_attribute(column, wanted)
             if attribute.kind == "set" and not sets:
-                raise CellTypeError(
-                    f"Column {name!r} holds lists or sets, which only the Star method can use. "
-                    "Ignore it, or give each member a column of its own."
-                )
-            if attribute.kind != "empty":
+                attribute = replace(attribute, kind="bag")
+            if attribute.kind == "bag":
+                bags = Bags(column, attribute)
+                for member in _new_members(name, bags.names(commonest), columns):
+                    columns[member] = Attribute(member, "numeric", widths[False], bag=name)
+                    widths[False] += 1
+                cells |= bags.cells([a.name for a in columns.values() if a.bag == name])
+            elif attribute.kind != "empty":
                 attribute, cells[name] = _extend(attribute, column, wanted)
                 if attribute.index < 0:
                     attribute = replace(attribute, index=widths[attribute.is_coded])
@@ -72,6 +82,8 @@ def learn(
 
 def encode(X: Any, schema: Schema, optional: Iterable[str] = ()) -> Table:
     """Encode X as a model knows its columns. Unseen values become holes, with a warning."""
+    if table := familiar(X, schema):
+        return table
     source = open_input(X)
     names = match(source, schema)
     if absent := [name for name in _absent(schema, names) if name not in optional]:
@@ -79,13 +91,15 @@ def encode(X: Any, schema: Schema, optional: Iterable[str] = ()) -> Table:
         message = f"The table lacks {listing(absent)}, which the model knows."
         if strangers:
             message += f" It has {listing(strangers)}, which the model does not know."
-        if not source.records or (strangers and len(absent) == len(schema.attributes)):
+        if not source.records or (strangers and len(absent) == len(_needed(schema))):
             raise TableError(f"{message} Rename a column, or add it with null cells.")
         if strangers:
             _warn(f"{message} Absent keys are taken as holes.")
-    cells = {}
+    cells: dict[str, Array] = {}
     for name, read in zip(names, source.readers, strict=True):
-        if name not in schema.positions or (a := schema.columns[schema.positions[name]]).index < 0:
+        if (a := schema.by_name.get(name)) and a.kind == "bag":
+            cells |= Bags(read(name), a).cells([m.name for m in schema.columns if m.bag == name])
+        if a is None or a.index < 0:
             continue
         if a.kind in ("numeric", "date"):
             cells[name] = numbers_of(read(name), a.kind)
@@ -113,21 +127,35 @@ def listing(items: Sequence[Any], noun: str = "column") -> str:
     return f"{noun}{'s' * (len(items) > 1)} {shown}{more}"
 
 
+def _new_members(bag: str, names: list[str], columns: Mapping[str, Attribute]) -> list[str]:
+    if taken := [name for name in names if name in columns and columns[name].bag != bag]:
+        raise TableError(f"Column {taken[0]!r} has the name of a member of {bag!r}. Rename it.")
+    new = [name for name in names if name not in columns]
+    room = 1 + MOST_MEMBERS - sum(a.bag == bag for a in columns.values())
+    if len(new) > room:
+        _warn(f"Column {bag!r} has over {MOST_MEMBERS} members; the rest count toward its total.")
+    return new[:room]
+
+
+def _needed(schema: Schema) -> list[Attribute]:
+    return [a for a in schema.given if a.index >= 0 or a.kind == "bag"]
+
+
 def _absent(schema: Schema, names: Sequence[str]) -> list[str]:
     present = set(names)
-    return [a.name for a in schema.attributes if a.name not in present]
+    return [a.name for a in _needed(schema) if a.name not in present]
 
 
 def match(source: Input, schema: Schema) -> list[str]:
     """The schema's name for each of the source's columns, or its own if it is new."""
     exact = schema.positions.keys() & source.names
     if not source.named or not (schema.named or exact):
-        if len(source.names) != len(schema.columns):
+        if len(source.names) != len(schema.given):
             raise TableError(
                 f"X has {len(source.names)} features, but sortal is expecting "
-                f"{len(schema.columns)} features as input. Unnamed columns are matched by position."
+                f"{len(schema.given)} features as input. Unnamed columns are matched by position."
             )
-        return list(schema.positions)
+        return [column.name for column in schema.given]
     if len(exact) == len(source.names):
         return source.names
     names = list(source.names)

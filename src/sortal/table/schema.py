@@ -23,6 +23,7 @@ Kind = Literal[
     "cyclic",
     "taxonomy",
     "set",
+    "bag",
 ]
 CODED = ("nominal", "boolean", "cyclic", "taxonomy", "set")
 ORDERED = ("ordinal", "numeric", "date")
@@ -74,6 +75,7 @@ class Attribute:
     values: tuple[Value, ...] = ()
     parents: tuple[tuple[Value, Value], ...] = ()
     separator: str = ""
+    bag: str = ""  # the column whose member this counts; see `bags`
 
     @property
     def is_coded(self) -> bool:
@@ -129,6 +131,11 @@ class Schema:
     named: bool = True
 
     @cached_property
+    def given(self) -> tuple[Attribute, ...]:
+        """The columns that the user's table has: all but the members of bags."""
+        return tuple(column for column in self.columns if not column.bag)
+
+    @cached_property
     def attributes(self) -> tuple[Attribute, ...]:
         """The columns that are learned from."""
         return tuple(column for column in self.columns if column.index >= 0)
@@ -146,6 +153,10 @@ class Schema:
         return {column.name: position for position, column in enumerate(self.columns)}
 
     @cached_property
+    def by_name(self) -> dict[str, Attribute]:
+        return {column.name: column for column in self.columns}
+
+    @cached_property
     def loose_positions(self) -> dict[str, int]:
         return loose_index(self.positions)
 
@@ -158,7 +169,7 @@ class Schema:
         return self.columns[position]
 
     def to_dict(self) -> dict[str, Any]:
-        rare = ("parents", "separator")
+        rare = ("parents", "separator", "bag")
         columns = [{k: v for k, v in asdict(c).items() if v or k not in rare} for c in self.columns]
         return {"named": self.named, "columns": columns}
 
@@ -178,6 +189,7 @@ class Schema:
             and all(isinstance(value, Value) for value in a.values)
             and len(a.codes) == len(a.values)
             and isinstance(a.separator, str)
+            and (not a.bag or (a.kind == "numeric" and f"{a.bag}[]" in schema.positions))
             and all(isinstance(node, Value) for pair in a.parents for node in pair)
             and len({value_name(child) for child, _ in a.parents}) == len(a.parents)
             and all(value_name(child) in a.branches for child, _ in a.parents)

@@ -62,6 +62,9 @@ class Table:
             if old.values != new.values:
                 known, ranks = self.known(old), np.array([new.codes[name] for name in old.codes])
                 numbers[known, new.index] = ranks[self.column(old)[known].astype(int)]
+        for member in schema.ordered[self.numbers.shape[1] :]:
+            if member.bag:  # no earlier bag had it
+                numbers[:, member.index] = 0 * numbers[:, schema.by_name[f"{member.bag}[]"].index]
         return Table(schema, codes, numbers)
 
     def with_sorted_values(self) -> "Table":

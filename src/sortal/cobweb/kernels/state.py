@@ -17,7 +17,7 @@ TIE = 1e-10
 
 # A concept of at most this many rows stores no counts: they are quicker to add up again than
 # to fetch from memory, and most concepts are that small.
-SMALL = 4
+SMALL = 7
 
 # Lines of `counts` that belong to no concept.
 EMPTY, UNIT, MERGED, SCRATCH = 0, 1, 2, 3
