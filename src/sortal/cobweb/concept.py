@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sortal.arrays import Codes, Ints
+from sortal.arrays import Codes, Flags, Ints
 from sortal.cobweb import export, paths
 from sortal.cobweb.distributions import Frequencies, Moments, distribution
 from sortal.cobweb.hierarchy import Hierarchy
@@ -17,6 +17,9 @@ from sortal.cobweb.traits import Contrast, Trait, strongest
 from sortal.errors import SortalError
 from sortal.table import encode, frame_like
 from sortal.table.wording import amount
+
+if TYPE_CHECKING:
+    from sortal.describe.definition import Definition
 
 
 class Concept:
@@ -143,6 +146,52 @@ class Concept:
             cache["contrast"] = self.id, Contrast(store.table, store.weights, exact, self._stored())
         contrast: Contrast = cache["contrast"][1]
         return contrast
+
+    def definition(self, against: str = "all") -> "Definition":
+        """At most 3 rules of 4 conditions that tell its rows from "all" others, or its "siblings".
+
+        It is learned when first asked for, and then kept and saved with the model.
+        """
+        if (found := self.available_definition(against)) is None:
+            raise SortalError(
+                f"Concept {self.id} has no saved definition, and the model lacks the rows to "
+                "learn one. Ask a concept nearer the root, or a model that holds its rows."
+            )
+        return found
+
+    def available_definition(self, against: str = "all") -> "Definition | None":
+        """As `definition`, but None where the model has neither the definition nor the rows."""
+        from sortal.describe.defining import define
+        from sortal.describe.definition import Definition
+
+        model, key = self._hierarchy, self._definition_key(against)
+        if (saved := model.kept.get("definitions", {}).get(key)) is not None:
+            return Definition.from_dict(saved, model.schema)
+        if not self.parent:
+            return Definition.of_everything(model.schema)
+        rows, members = self._compared(against)
+        # Rows that came after a model was shared are no fair sample of it.
+        if model.kept.get("shareable") or members.all() or not members.any():
+            return None
+        found = define(model.store.table.take(rows), members, model.store.weights[rows])
+        definitions = model.kept.get("definitions", {}) | {key: found.to_dict()}
+        model.kept = model.kept | {"definitions": definitions}
+        return found
+
+    def _rival(self, against: str) -> "Concept":
+        """The concept within which a definition holds."""
+        if not isinstance(against, str) or against not in ("all", "siblings"):
+            raise SortalError(f"against must be 'all' or 'siblings', not {against!r}.")
+        return (self.parent if against == "siblings" else None) or Concept(self._hierarchy)
+
+    def _definition_key(self, against: str) -> str:
+        return f"{self.id} against {self._rival(against).id}"
+
+    def _compared(self, against: str) -> tuple[Codes, Flags]:
+        """The real rows that a definition is learned from, and which of them are the concept's."""
+        rows = self._rival(against)._stored()
+        rows = rows[self._hierarchy.store.positions[rows] >= 0]
+        return rows, np.isin(rows, self._stored())
 
     def typical(self, n: int = 3) -> Ints:
         """The positions of the n rows that are likeliest in this concept."""

@@ -65,7 +65,9 @@ def to_dict(top: "Concept", depth: int | None) -> dict[str, Any]:
             "size": concept.size,
             "category_utility": concept.category_utility,
             "traits": [asdict(trait) for trait in traits],
-            "distributions": {name: _plain(d) for name, d in concept.distributions.items()},
+            "distributions": {
+                name: plain_distribution(d) for name, d in concept.distributions.items()
+            },
             "n_children": len(concept.children),
             "children": [],
         }
@@ -75,7 +77,7 @@ def to_dict(top: "Concept", depth: int | None) -> dict[str, Any]:
     return open_concepts[0]
 
 
-def _plain(distribution: Frequencies | Moments) -> dict[str, Any]:
+def plain_distribution(distribution: Frequencies | Moments) -> dict[str, Any]:
     """Dates are ISO text, and their deviation is in seconds."""
     plain = asdict(distribution)
     if isinstance(plain.get("mean"), datetime) and isinstance(plain["std"], timedelta):

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import count
 from typing import Any, Self
 
@@ -9,22 +10,31 @@ import numpy as np
 from sklearn.base import ClusterMixin
 
 from sortal.arrays import Floats, Ints, checked
+from sortal.clustering.appraisal import Appraised
 from sortal.cobweb import fitting
 from sortal.cobweb.concept import Concept
 from sortal.cobweb.hierarchy import Hierarchy
 from sortal.cobweb.nearest import nearest
 from sortal.cobweb.settings import require_count
 from sortal.errors import SortalError, SortalWarning
-from sortal.estimators.base import by_partition
+from sortal.estimators.base import by_partition, generator
 from sortal.estimators.trees import TreeEstimator
 from sortal.inference.engine import Query
 from sortal.inference.predictor import hidden
+from sortal.inference.sharing import LEAST_ROWS
 from sortal.inference.surprise import Surprises
 from sortal.table import Kinds, Table, encode, frame_like, index_of, library_of, row_weights
 from sortal.table.restoring import unseen_cells
 
+_DEFINITION_COLUMNS = {
+    "definition": "text",
+    "coverage": "coverage",
+    "precision": "precision",
+    "poor": "is_poor",
+}
 
-class Cobweb(ClusterMixin, TreeEstimator):
+
+class Cobweb(ClusterMixin, TreeEstimator, Appraised):
     """Fisher's hierarchy of probabilistic concepts. The root's children are the groups.
 
     Parameters
@@ -144,8 +154,12 @@ class Cobweb(ClusterMixin, TreeEstimator):
         return shares
 
     def describe(self, n_traits: int = 3) -> Any:
-        """A frame with each group's size and what sets it apart from the whole table."""
+        """A frame with each group's size, what sets it apart, and its definition.
+
+        It also has what `stability` and `summarise` have found.
+        """
         groups = self.groups_
+        definitions = [group.available_definition() for group in groups]
         columns = {
             "group": self.group_numbers_,
             **({"name": self.group_names_} if any(self.group_names_) else {}),
@@ -153,7 +167,56 @@ class Cobweb(ClusterMixin, TreeEstimator):
             "share": [group.size / self.tree_.size for group in groups],
             "traits": ["; ".join(map(str, group.traits(n_traits))) for group in groups],
         }
-        return frame_like(self.hierarchy.library, columns)
+        for column, field in _DEFINITION_COLUMNS.items():
+            columns[column] = [d and getattr(d, field) for d in definitions]
+        return frame_like(self.hierarchy.library, columns | self._finding_columns())
+
+    def to_sql(self, dialect: str = "sqlite") -> str:
+        """One CASE expression that gives a row the group whose definition it fits, or else -1.
+
+        Definitions only approximate the groups, so this can differ from `predict`. Where several
+        rules cover a row, the most precise decides.
+        """
+        from sortal.logic import RuleSet
+
+        rules = [
+            replace(rule, label=number)
+            for number, group in zip(self._group_numbers(), self.groups_, strict=True)
+            for rule in group.definition().rules
+        ]
+        rules.sort(key=lambda rule: -(rule.precision or 0))
+        return RuleSet(tuple(rules), -1).to_sql(dialect)
+
+    def shareable(self) -> Self:
+        other = super().shareable()
+        if other._group_numbers() == self._group_numbers():
+            other.hierarchy.kept = other.hierarchy.kept | self._findings_to_share(LEAST_ROWS)
+        return other
+
+    def _seed(self) -> int:
+        return int(generator(self.random_state).integers(2**31))
+
+    def _kept(self) -> dict[str, Any]:
+        return self.hierarchy.kept
+
+    def _keep(self, name: str, finding: Any) -> None:
+        self.hierarchy.kept = self.hierarchy.kept | {name: finding}
+
+    def _held_rows(self) -> tuple[Table, Floats]:
+        if not self.holds_rows or self._kept().get("shareable"):
+            return super()._held_rows()
+        table, weights, positions = self.hierarchy.store.contents()
+        return table.take(positions >= 0), weights[positions >= 0]
+
+    def _regroup(
+        self, table: Table, weights: Floats, others: Table, random: np.random.Generator
+    ) -> Ints:
+        model = self.hierarchy
+        k = self.n_clusters_ if model.tree.limits.fixed_groups else None
+        other = fitting.grouped(
+            table, weights, model.settings, k, fitting.Means(random, self.n_jobs)
+        )
+        return other.assign(others, self.n_jobs)[0].astype(np.int64)
 
     def nearest(self, X: Any, n: int = 5) -> tuple[Ints, Floats]:
         """For each row, the positions of the n nearest rows that the model holds, and how far."""
@@ -279,9 +342,20 @@ class Cobweb(ClusterMixin, TreeEstimator):
 
     _labels: Table | Ints
 
+    def to_state(self) -> dict[str, Any]:
+        for group in self.groups_:  # so that they read the same in every later release
+            group.available_definition()
+        return super().to_state()
+
     def _learned(self) -> dict[str, Any]:
         return super()._learned() | {"labels": self.labels_}
 
     def _restore(self, learned: dict[str, Any]) -> None:
         super()._restore(learned)
         self._labels = checked(learned["labels"], np.int64, len(learned["labels"]))
+        self._check_findings()
+        if definitions := self._kept().get("definitions", {}).values():
+            from sortal.describe.definition import Definition
+
+            for saved in definitions:
+                Definition.from_dict(saved, self.schema_)

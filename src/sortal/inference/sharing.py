@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import asdict
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -11,11 +12,15 @@ from sortal.cobweb.concept import Concept
 from sortal.cobweb.hierarchy import Hierarchy
 from sortal.errors import SortalWarning
 from sortal.inference.predictor import Predictor
+from sortal.table import Table
 
 LEAST_ROWS = 10
 
 # Traits need the rows, so those of this many concepts are worked out beforehand.
 DESCRIBED = 400
+
+# So do definitions, which take longer. The groups always get theirs.
+DEFINED = 48
 
 
 def shareable(model: Hierarchy, targets: list[str] | None, n_jobs: int | None) -> Hierarchy:
@@ -33,10 +38,40 @@ def shareable(model: Hierarchy, targets: list[str] | None, n_jobs: int | None) -
     for attribute in table.schema.attributes:
         if (targets is None or attribute.name in targets) and table.known(attribute).any():
             predictor.adopt(attribute.name, predictor.tuned_again(attribute))
-    traits = _traits(pruned)
+    described = {"traits": _traits(pruned), "definitions": _definitions(pruned, model.store.table)}
     shared = pruning.with_stand_ins(pruned, pruned.tree.shape(), np.ones(len(table), bool))
-    shared.kept, shared.index = shared.kept | {"shareable": True, "traits": traits}, None
+    shared.kept, shared.index = shared.kept | {"shareable": True} | described, None
     return shared
+
+
+def _definitions(model: Hierarchy, whole: Table) -> dict[str, dict[str, Any]]:
+    """Those of the top concepts. `whole` has the model's rows with their rare values.
+
+    No rule covers only a few rows or names a rare value, and the figures are true of `whole`.
+    """
+    from sortal.describe.defining import define, rules_for
+    from sortal.describe.definition import Definition
+
+    found: dict[str, dict[str, Any]] = {}
+    if model.kept.get("shareable"):  # its few real rows are no fair sample
+        return found
+    concepts = Concept(model).children
+    most = max(DEFINED, len(concepts))
+    for concept in islice(concepts, most):  # the list grows, level by level
+        concepts += concept.children
+        for against in ("all", "siblings"):
+            key, (rows, members) = concept._definition_key(against), concept._compared(against)
+            if key in found or min(members.sum(), (~members).sum()) < LEAST_ROWS:
+                continue
+            table, weights = whole.take(rows), model.store.weights[rows]
+            definition = define(table, members, weights)
+            if definition.singles_out(table, LEAST_ROWS):
+                rules = rules_for(model.store.table.take(rows), members, weights, LEAST_ROWS)
+                counts = [rule.covers(table).sum() for rule in rules]
+                rules = [r for r, n in zip(rules, counts, strict=True) if n >= LEAST_ROWS]
+                definition = Definition.counted(rules, table, members, weights)
+            found[key] = definition.to_dict()
+    return found
 
 
 def _traits(model: Hierarchy) -> dict[str, list[dict[str, object]]]:

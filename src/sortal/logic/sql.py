@@ -62,6 +62,11 @@ class Writer:
     def rule(self, rule: Rule) -> str:
         return " AND ".join(map(self.condition, rule.conditions)) or _TRUE
 
+    def any_of(self, rules: Sequence[Rule]) -> str:
+        """Bracketed, so that it can be joined to other tests as it is."""
+        parts = [self.rule(rule) for rule in rules] or [_FALSE]
+        return parts[0] if len(parts) == 1 else f"({' OR '.join(f'({p})' for p in parts)})"
+
     def condition(self, condition: Condition) -> str:
         """True where the condition holds; elsewhere false or null."""
         if condition not in self._written:

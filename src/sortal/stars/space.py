@@ -172,6 +172,15 @@ class Space:
                 self.put(mask, place, self.get(mask, place) & ~HOLE)
         return mask
 
+    def plainest(self, mask: Flags) -> Flags:
+        """A mask of the same rows that reads best: "is b" rather than "is not a", if as short."""
+        mask = self.without_idle_holes(mask)
+        for place, feature in self.tested(mask):
+            start, end = self.starts[place : place + 2]
+            if feature.is_open and 2 * mask[start + 1 : end - 1].sum() <= len(feature.values):
+                mask[end - 1] = False
+        return mask
+
     def costs(self, by_column: Mapping[str, float]) -> Floats:
         """The cost of testing each feature. A column costs 1 unless it is listed."""
         columns = (columns_of(feature.attribute) for feature in self.features)

@@ -1,0 +1,1 @@
+"""Conceptual clustering by the Star method, and the appraisal of any groups."""

@@ -1,0 +1,1 @@
+"""A short, checked rule for any set of rows."""
