@@ -101,3 +101,12 @@ def test_dense_vectors_and_their_nearest_rows():
     positions, distances = model.nearest(vectors[300:], 3)
     assert positions.tolist() == cdist(z[300:], z[:300]).argsort(1)[:, :3].tolist()
     assert distances == pytest.approx(np.sort(cdist(z[300:], z[:300]))[:, :3])
+
+
+@pytest.mark.parametrize("merge", ["nest", "union"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_sorted_rows_do_not_make_a_chain(merge, sign):
+    rows = (np.arange(3000) * float(sign) ** np.arange(3000))[:, None]
+    model = Cobweb(merge=merge, max_children=16 if sign > 0 else 3).partial_fit(rows)
+    assert max(concept.depth for concept in model.tree_.walk()) < 45
+    assert_sound(model)

@@ -42,6 +42,10 @@ HOST, NEW, MERGE, SPLIT = range(4)
 # `insert` returns for more lines when fewer than this are free.
 SPARE_LINES = 32
 
+# Sorted rows build chains of concepts in which one child has nearly all, and time would turn
+# quadratic. Past so many such links on its path, a row shortens the chain as it goes.
+LOPSIDED, LONGEST_CHAIN = 0.75, 12
+
 
 class Host(NamedTuple):
     node: int
@@ -180,6 +184,32 @@ def merge(nodes: Nodes, rows: Rows, limits: Limits, first: int, second: int) -> 
 
 
 @helper
+def shorten(nodes: Nodes, rows: Rows, limits: Limits, node: int, heavy: int) -> None:
+    """Split a child whatever the utility, and nest the closest pairs until the children fit."""
+    at, counts = nodes.at, nodes.counts
+    nesting = Limits(False, limits.cutoff, limits.max_depth, limits.max_children, False)
+    dissolve(nodes, heavy)
+    while partition(nodes, node)[0] > limits.max_children:
+        first, pair, least = at[node].child, (at[node].child, at[at[node].child].sibling), 1e300
+        while first != NONE:
+            line, second = line_of(nodes, rows, first, SCRATCH), at[first].sibling
+            while second != NONE:
+                combine(
+                    rows,
+                    counts[line],
+                    counts[line_of(nodes, rows, second, SCRATCH + 1)],
+                    counts[MERGED],
+                )
+                loss = at[first].score + at[second].score - score_of(rows, counts[MERGED])
+                is_light = at[first].n_rows + at[second].n_rows <= LOPSIDED * at[node].n_rows
+                if is_light and loss < least - TIE * at[node].weight:
+                    pair, least = (first, second), loss
+                second = at[second].sibling
+            first = at[first].sibling
+        merge(nodes, rows, nesting, pair[0], pair[1])
+
+
+@helper
 def fork(nodes: Nodes, rows: Rows, leaf: int) -> None:
     """Make a leaf the parent of its old content. The concept keeps its id."""
     copy, it = new_node(nodes), nodes.at[leaf]
@@ -213,9 +243,17 @@ def sort(nodes: Nodes, rows: Rows, limits: Limits, unit: int, node: int, reshape
     """
     at = nodes.at
     score = score_with_unit(nodes, rows, line_of(nodes, rows, node, SCRATCH), unit)
-    may_split = reshape
+    may_merge = may_split = reshape
+    lopsided = 0
     while at[node].child != NONE:
-        operator, best, second = choose(nodes, rows, limits, node, unit, score, reshape, may_split)
+        operator, best, second = choose(
+            nodes, rows, limits, node, unit, score, may_merge, may_split
+        )
+        is_link = at[best.node].n_rows > LOPSIDED * at[node].n_rows and at[best.node].child != NONE
+        if is_link and may_split and lopsided >= LONGEST_CHAIN and operator != NEW:
+            shorten(nodes, rows, limits, node, best.node)
+            may_merge = may_split = False
+            continue
         if operator == SPLIT:
             dissolve(nodes, best.node)
             continue
@@ -229,7 +267,8 @@ def sort(nodes: Nodes, rows: Rows, limits: Limits, unit: int, node: int, reshape
                 may_split = False
                 continue
         add_unit(nodes, rows, node, unit, score)
-        node, score, may_split = host, hosted, reshape
+        node, score, lopsided = host, hosted, lopsided + is_link
+        may_merge = may_split = reshape
 
     if at[node].child == NONE and absorbs(nodes, limits, node, unit, score):
         add_unit(nodes, rows, node, unit, score)
