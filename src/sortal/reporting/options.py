@@ -1,0 +1,23 @@
+"""What the user may choose about a page."""
+
+from dataclasses import dataclass
+
+from sortal.cobweb.settings import require_count
+from sortal.errors import SortalError
+from sortal.inference.sharing import LEAST_ROWS
+
+
+@dataclass(frozen=True)
+class Options:
+    min_size: int = LEAST_ROWS
+    max_concepts: int = 80
+    dialect: str = "sqlite"
+
+    def __post_init__(self) -> None:
+        from sortal.logic.sql import Writer
+
+        for name in ("min_size", "max_concepts"):
+            if getattr(self, name) is None:
+                raise SortalError(f"{name} must be a whole number of at least 1, not None.")
+            require_count(name, getattr(self, name), 1)
+        Writer(self.dialect)  # refuses an unknown one

@@ -1,0 +1,132 @@
+"""Conditions, rules and numbers in plain words, with whatever is rare left unsaid."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from sortal.logic import Condition, Constructed, Interval, Members, Rule, ValueSet
+from sortal.reporting.discretion import Discretion
+from sortal.table import Attribute, Value
+from sortal.table.schema import value_name
+from sortal.table.wording import amount, spelled
+
+_SIGNS = {"≥": "at least ", ">": "over ", "<": "under ", "≤": "at most ", "=": ""}
+
+
+class Phrase(NamedTuple):
+    """Reads as "subject predicate". It is whole if nothing was withheld."""
+
+    subject: str
+    predicate: str
+    is_whole: bool = True
+
+    def __str__(self) -> str:
+        return f"{self.subject} {self.predicate}".strip()
+
+
+@dataclass(frozen=True)
+class Definition:
+    """Alternatives, each a list of phrases that all hold. `sql` is None if it would tell more."""
+
+    alternatives: list[list[Phrase]]
+    sql: str | None
+    coverage: float
+    precision: float
+    is_poor: bool = False
+    is_estimate: bool = False
+
+
+def count(weight: float) -> str:
+    whole = amount(weight)
+    return (
+        f"{whole:,}"
+        if isinstance(whole, int)
+        else f"{whole:,.1f}"
+        if whole >= 1
+        else f"{whole:.2g}"
+    )
+
+
+def counted(weight: float, noun: str) -> str:
+    return f"{count(weight)} {noun}{'s' * (amount(weight) != 1)}"
+
+
+def rounded(attribute: Attribute, number: float, spread: float) -> str:
+    """A mean, to about a hundredth of its column's spread."""
+    if attribute.kind == "date":
+        moment = attribute.decode(number)
+        assert isinstance(moment, datetime)
+        return moment.date().isoformat() if spread > 864_000 else moment.isoformat(" ", "minutes")
+    digits = 2 - math.floor(math.log10(spread or abs(number) or 1))
+    if digits > 8 or abs(number) >= 1e15:
+        return f"{number:.6g}"
+    return f"{round(number, max(digits, 0)) + 0.0:,.{max(digits, 0)}f}".replace(
+        ",", "," * (abs(number) >= 10_000)
+    )
+
+
+def series(words: Sequence[str], joint: str) -> str:
+    return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def phrase(c: Condition, discretion: Discretion | None, may_name: bool = True) -> Phrase:
+    """Without `discretion` there are no rows to ask, and `may_name` decides on listed values."""
+    a, is_whole = c.attribute, True
+
+    def named(values: Sequence[Value]) -> list[str]:
+        nonlocal is_whole
+        names = list(map(value_name, values))
+        if a.kind in ("nominal", "set"):  # the values of the other kinds were declared
+            names = [n for n in names if (n in discretion.common(a) if discretion else may_name)]
+        if n_rare := len(values) - len(names):
+            is_whole = False
+            names.append("a rare value" if n_rare == 1 else f"{n_rare:,} rare values")
+        return names
+
+    if isinstance(a, Constructed):
+        return Phrase("", str(c))
+    if c.admits_all or c.admits_none:
+        return Phrase(a.name, str(c).removeprefix(f"{c.subject} "))
+    if isinstance(c, Interval):
+        limits = []
+        for sign, number in c.bounds:
+            is_allowed = discretion is None or discretion.allows(a, number)
+            limits.append(
+                _SIGNS[sign] + (spelled(a, number) if is_allowed else "a withheld number")
+            )
+            is_whole &= is_allowed
+        text = f"is {' and '.join(limits)}"
+    elif isinstance(c, Members):
+        parts = (("has", c.has), ("lacks", c.lacks))
+        text = " but ".join(f"{verb} {series(named(own), 'and')}" for verb, own in parts if own)
+    else:
+        assert isinstance(c, ValueSet)
+        text = _values(c, named(c.values))
+    return Phrase(a.name, text + " or missing" * c.missing, is_whole)
+
+
+def _values(c: ValueSet, names: list[str]) -> str:
+    if c.attribute.kind == "ordinal" and len(names) > 2 and not c.negated:
+        ranks = [c.attribute.codes.get(name, -2) for name in names]
+        if ranks == list(range(ranks[0], ranks[0] + len(ranks))):
+            return f"is from {names[0]} to {names[-1]}"
+    if c.negated and len(names) > 1:
+        return f"is {'neither' if len(names) == 2 else 'none of'} " + series(
+            names, "nor" if len(names) == 2 else "and"
+        )
+    return f"is {'not ' * c.negated}{series(names, 'or')}"
+
+
+def phrases(rule: Rule, discretion: Discretion | None, least: int = 1) -> list[Phrase]:
+    def may_name(c: Condition) -> bool:
+        # A list longer than the rule's rows can fill must have rare values in it.
+        is_list = isinstance(c, ValueSet) and not c.negated and rule.support is not None
+        return least == 1 or not is_list or len(c.values) * least <= rule.support  # type: ignore[attr-defined,operator]
+
+    return [phrase(c, discretion, may_name(c)) for c in rule.conditions] or [Phrase("", "any row")]
+
+
+def all_whole(alternatives: list[list[Phrase]]) -> bool:
+    return all(p.is_whole for own in alternatives for p in own)

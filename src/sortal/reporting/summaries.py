@@ -1,0 +1,56 @@
+"""From an estimator, and any rows that come with it, to what the templates show."""
+
+from typing import Any
+
+import numpy as np
+
+from sortal.errors import SortalError
+from sortal.estimators.base import Estimator
+from sortal.estimators.labels import labels_of
+from sortal.estimators.trees import TreeEstimator
+from sortal.logic import RuleSet
+from sortal.reporting.options import Options
+from sortal.reporting.results import held_out_results, results_of
+from sortal.reporting.rules import RuleSummary, rule_summary
+from sortal.reporting.trees import Label, TreeSummary
+from sortal.table.reader import Reader
+
+
+def require_fitted(model: Any) -> None:
+    if not isinstance(model, Estimator | RuleSet):
+        raise SortalError(
+            f"A report is of a sortal model or a RuleSet, not a {type(model).__name__}. "
+            "Open a saved model with sortal.load."
+        )
+    if isinstance(model, Estimator) and not model.__sklearn_is_fitted__():
+        raise SortalError(f"This {type(model).__name__} is not fitted: call fit.")
+
+
+def of_tree(model: TreeEstimator, options: Options) -> TreeSummary:
+    labels = None
+    if hasattr(model, "group_numbers_"):
+        labels = list(map(Label, model.group_numbers_.tolist(), model.group_names_))
+    return TreeSummary(model.hierarchy, model.tree_, labels, options)
+
+
+def of_rules(model: Any, X: Any, y: Any, held_out: Any, options: Options) -> RuleSummary:
+    rules: RuleSet = model if isinstance(model, RuleSet) else model.rules_
+    reader = None if X is None else Reader(X, rules.schema)
+    truth = None if reader is None or y is None else _labels(y, reader.n_rows)
+    summary = rule_summary(rules, reader, truth, options)
+    if isinstance(held_out, tuple) and len(held_out) == 2:
+        predicted = rules.predict(held_out[0])
+        tested = results_of(
+            "held-out rows", _labels(held_out[1], len(predicted)), predicted, options.min_size
+        )
+        summary.results.insert(0, tested._replace(is_held_out=True))
+    elif held_out is not None:
+        summary.results.insert(0, held_out_results(held_out, options.min_size))
+    return summary
+
+
+def _labels(y: Any, n_rows: int) -> list[Any]:
+    if not n_rows:
+        raise SortalError("The table has no rows to test the rules on.")
+    places, values = labels_of(y, n_rows)
+    return list(np.array(values, object)[places])
