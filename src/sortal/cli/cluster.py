@@ -1,12 +1,24 @@
 """sortal cluster"""
 
-from typing import Annotated
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from sortal.cli import groups, tables
 from sortal.cli.terminal import say, say_json, tell
+from sortal.errors import SortalError
 from sortal.files.options import ReadOptions
+from sortal.text import quoted
+
+if TYPE_CHECKING:
+    from sortal.files.source import Source
+
+
+class Method(StrEnum):
+    cobweb = "cobweb"
+    star = "star"
 
 
 @tables.reads_table
@@ -16,9 +28,26 @@ def cluster(
         int | None,
         typer.Option("-k", "--groups", min=1, metavar="N", help="How many; or they are chosen."),
     ] = None,
+    method: Annotated[
+        Method, typer.Option(help="With star, each group is exactly a short rule.")
+    ] = Method.cobweb,
+    outcome: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Keep it out of learning, and give it for each group."),
+    ] = None,
+    name: Annotated[
+        list[str] | None, typer.Option(metavar="NUMBER=TEXT", help="Name a group.")
+    ] = None,
     output: tables.Output = None,
     save: tables.Save = None,
+    shareable: Annotated[
+        bool, typer.Option("--shareable", help="Save and report without any single row.")
+    ] = False,
+    report: Annotated[
+        Path | None, typer.Option(metavar="HTML", help="Write a page about the groups.")
+    ] = None,
     as_json: tables.Json = False,
+    schema: tables.SchemaFile = None,
     ignore: tables.Ignore = None,
     keep: tables.Keep = None,
     seed: tables.Seed = 0,
@@ -31,17 +60,55 @@ def cluster(
     import sortal
     from sortal.files.writing import write_table
 
-    tables.check_destinations([file], output, save, as_json=as_json)
-    source = tables.read(file, reading)
-    ignored = tables.left_out(source, reading, ignore, keep)
-    model = sortal.Cobweb(k, ignore=ignored, random_state=seed).fit(source.table)
+    inputs: list[str | Path] = [file, schema] if schema else [file]
+    tables.check_destinations(inputs, output, save, report, as_json=as_json)
+    if shareable and not (save or report):
+        raise SortalError("--shareable applies to what --save or --report writes. Pass one.")
+    names = _names(name or [])
+    source, kinds = tables.read_declared(file, reading, schema)
+    held_out = _outcome(source, outcome)
+    ignored = tables.left_out(source, reading, [*(ignore or ()), *held_out], keep)
+    learned = {column: kind for column, kind in kinds.items() if column not in ignored}
+    estimator: Any = sortal.StarClustering if method is Method.star else sortal.Cobweb
+    model = estimator(k, kinds=learned or None, ignore=ignored, random_state=seed)
+    model.fit(source.table).name_groups(names)
+    if held_out:
+        model.summarise(source.table, held_out[0])
+    model.stability(source.table if method is Method.star else None)
+    kept = model.shareable() if shareable else model
     if save:
-        sortal.save(model, save)
+        sortal.save(kept, save)
+    if report:
+        sortal.report(kept, report, None if shareable else source.table)
     if output:
-        write_table(output, source, pl.DataFrame({"group": model.labels_}))
+        added = {"group": model.labels_}
+        if names:
+            added["group_name"] = pl.Series(model.labels_).replace_strict(names, default=None)
+        write_table(output, source, pl.DataFrame(added))
     if as_json:
         say_json(groups.as_data(model))
     elif output != "-":
         say(*groups.as_lines(model))
         if k is None:
             tell("Category utility chose the number of groups. For another number, pass -k.")
+    elif model.stability_.is_unstable:
+        tell(str(model.stability_))
+
+
+def _names(given: list[str]) -> dict[int, str]:
+    names = {}
+    for entry in given:
+        number, _, text = (part.strip() for part in entry.partition("="))
+        if not (number.isdecimal() and len(number) < 19 and text):
+            raise SortalError(f"--name takes NUMBER=TEXT, such as 0=Regulars, not {quoted(entry)}.")
+        if int(number) in names:
+            raise SortalError(f"--name gives group {int(number)} two names.")
+        names[int(number)] = text
+    return names
+
+
+def _outcome(source: "Source", outcome: str | None) -> list[str]:
+    found = tables.named(source, None if outcome is None else [outcome], "outcome")
+    if len(found) > 1:
+        raise SortalError(f"--outcome takes one column, not {len(found)}.")
+    return found

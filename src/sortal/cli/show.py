@@ -2,12 +2,12 @@
 
 import sys
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from sortal.cli import groups, rule_sets, tables
-from sortal.cli.terminal import say, say_json
+from sortal.cli.terminal import say, say_json, tell
 from sortal.errors import SortalError
 
 
@@ -16,6 +16,7 @@ class Format(StrEnum):
     json = "json"
     sql = "sql"
     dot = "dot"
+    html = "html"
 
 
 def show(
@@ -32,33 +33,73 @@ def show(
     import sortal
 
     model = sortal.load(model_file)
-    if hasattr(model, "rules_"):
-        if format is Format.dot or concept is not None:
-            raise SortalError(f"{model_file} holds rules, not a tree. Use text, json or sql.")
-        if as_json or format is Format.json:
-            say_json(rule_sets.as_data(model))
-        elif format is Format.sql:
-            _say_sql(model.rules_.to_sql(dialect))
-        else:
-            say(*rule_sets.as_lines(model))
+    format = Format.json if as_json else format
+    if hasattr(model, "rules_") and (format is Format.dot or concept is not None):
+        raise SortalError(f"{model_file} holds rules, not a tree. Use text, json, sql or html.")
+    if format is Format.html:
+        if concept is not None:
+            raise SortalError("The page shows the whole model: leave out --concept.")
+        _say_exactly(sortal.report(model, None))
+    elif not hasattr(model, "rules_"):
+        _show_tree(model, format, dialect, depth, concept)
+    elif format is Format.sql:
+        _say_exactly(model.rules_.to_sql(dialect))
+    elif hasattr(model, "groups_"):
+        _show_clusters(model, format, depth)
+    elif format is Format.json:
+        say_json(rule_sets.as_data(model))
+    else:
+        say(*rule_sets.as_lines(model))
+
+
+def _show_clusters(model: Any, format: Format, depth: int) -> None:
+    if format is Format.json:
+        say_json(groups.as_data(model) | {"tree": [group.to_dict() for group in model.groups_]})
         return
-    if format is Format.sql:
-        raise SortalError(f"{model_file} holds no rules to write as SQL. Use text, json or dot.")
+    say(*groups.as_lines(model))
+    if depth > 1 and any(group.children for group in model.groups_):
+        say("", "Clusters within clusters", "", *groups.outline(model.groups_, depth))
+
+
+def _show_tree(model: Any, format: Format, dialect: str, depth: int, concept: int | None) -> None:
     top = model.tree_ if concept is None else model.tree_.find(concept)
-    if as_json or format is Format.json:
-        say_json(groups.as_data(model) | {"tree": top.to_dict(depth)})
+    has_groups = hasattr(model, "groups_")  # a tree that predicts has only concepts
+    if format is Format.json:
+        definition = top.available_definition()
+        own = {"tree": top.to_dict(depth), "definition": definition and definition.to_dict()}
+        say_json((groups.as_data(model) if has_groups else {"rows": model.tree_.size}) | own)
     elif format is Format.dot:
         say(*top.to_dot(depth).split("\n"))
+    elif format is Format.sql:
+        if concept is None and not has_groups:
+            raise SortalError("This tree has no groups to write as SQL. Name a --concept.")
+        _say_exactly((model if concept is None else top.definition()).to_sql(dialect))
+        _tell_fit(model.groups_ if concept is None else [top])
     else:
-        if concept is None:
-            say(*groups.as_lines(model), "")
+        if concept is None and has_groups:
+            say(*groups.as_lines(model, whole=True), "")
+        elif top.parent and (definition := top.available_definition()):
+            say(f"Definition: {definition}", "")
         say("Concepts, each against its parent", "", *top.to_text(depth).split("\n"))
 
 
-def _say_sql(sql: str) -> None:
-    """Spelling out a control character would change the SQL, so only a terminal gets that."""
+def _tell_fit(concepts: list[Any]) -> None:
+    from sortal.table.wording import percent
+
+    found = [concept.definition() for concept in concepts]
+    coverage, precision = min(d.coverage for d in found), min(d.precision for d in found)
+    if min(coverage, precision) < 1:
+        poor = " That is poor." * any(d.is_poor for d in found)
+        tell(
+            "The SQL follows definitions, which only approximate a tree's concepts: at worst with "
+            f"coverage {percent(coverage)} and precision {percent(precision)}.{poor}"
+        )
+
+
+def _say_exactly(text: str) -> None:
+    """Spelling out a control character would change SQL or a page, so only a terminal gets that."""
     if sys.stdout.isatty():
-        say(*sql.split("\n"))
+        say(*text.split("\n"))
     else:
         sys.stdout.flush()
-        sys.stdout.buffer.write(f"{sql}\n".encode(errors="backslashreplace"))
+        sys.stdout.buffer.write(f"{text}\n".encode(errors="backslashreplace"))

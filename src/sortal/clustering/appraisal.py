@@ -1,5 +1,6 @@
 """What can be asked of any model's groups: how stable they are, and how an outcome differs."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,12 @@ from sortal.errors import SortalError
 from sortal.table import Table
 
 _KINDS: dict[str, type[Stability] | type[Outcome]] = {"stability": Stability, "outcome": Outcome}
+
+
+def checked_names(names: Mapping[int, str], numbers: list[int]) -> dict[int, str]:
+    if unknown := [number for number in names if number not in numbers]:
+        raise SortalError(f"There is no group {unknown[0]!r}. The groups are {sorted(numbers)}.")
+    return {int(number): str(name) for number, name in names.items()}
 
 
 class Appraised:

@@ -100,10 +100,14 @@ def measure(
     return Stability(round(float(overall.mean()), 6), groups, RUNS, size)
 
 
-def adjusted_rand(counts: Floats) -> float:
-    """Of two partitions, from the number of rows that each pair of their groups shares."""
+def adjusted_rand(counts: Floats, has_strays: bool = False) -> float:
+    """Of two partitions, from the number of rows that each pair of their groups shares.
+
+    With `has_strays`, each row in the first column is alone in the second partition.
+    """
+    joined = counts[:, int(has_strays) :]
     both, first, second, every = (
-        float((n * (n - 1)).sum()) for n in (counts, counts.sum(1), counts.sum(0), counts.sum())
+        float((n * (n - 1)).sum()) for n in (joined, counts.sum(1), joined.sum(0), counts.sum())
     )
     expected = first * second / (every or 1)
     room = (first + second) / 2 - expected

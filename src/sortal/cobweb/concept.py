@@ -163,12 +163,13 @@ class Concept:
         """As `definition`, but None where the model has neither the definition nor the rows."""
         from sortal.describe.defining import define
         from sortal.describe.definition import Definition
+        from sortal.logic import Rule
 
         model, key = self._hierarchy, self._definition_key(against)
         if (saved := model.kept.get("definitions", {}).get(key)) is not None:
             return Definition.from_dict(saved, model.schema)
         if not self.parent:
-            return Definition.of_everything(model.schema)
+            return Definition.exact(Rule(), 1.0, model.schema)
         rows, members = self._compared(against)
         # Rows that came after a model was shared are no fair sample of it.
         if model.kept.get("shareable") or members.all() or not members.any():

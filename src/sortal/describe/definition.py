@@ -58,8 +58,10 @@ class Definition:
         return Definition(RuleSet(tuple(rules), False, schema=table.schema), *figures)
 
     @staticmethod
-    def of_everything(schema: Schema) -> "Definition":
-        return Definition(RuleSet((Rule(label=True),), False, schema=schema), 1.0, 1.0, 1.0)
+    def exact(rule: Rule, share: float, schema: Schema | None = None) -> "Definition":
+        """Of the very rows that a rule covers, which are this share of all."""
+        rules = RuleSet((replace(rule, label=True),), False, schema=schema)
+        return Definition(rules, 1.0, 1.0, min(share, 1.0))
 
     @property
     def f1(self) -> float:

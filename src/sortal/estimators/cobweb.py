@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import ClusterMixin
 
 from sortal.arrays import Floats, Ints, checked
-from sortal.clustering.appraisal import Appraised
+from sortal.clustering.appraisal import Appraised, checked_names
 from sortal.cobweb import fitting
 from sortal.cobweb.concept import Concept
 from sortal.cobweb.hierarchy import Hierarchy
@@ -318,13 +318,9 @@ class Cobweb(ClusterMixin, TreeEstimator, Appraised):
     def name_groups(self, names: Mapping[int, str]) -> Self:
         """Give groups names, by their numbers. A name stays with its concept, and is saved."""
         ids = dict(zip(self.group_numbers_.tolist(), (g.id for g in self.groups_), strict=True))
-        if unknown := [number for number in names if number not in ids]:
-            raise SortalError(f"There is no group {unknown[0]!r}. The groups are {sorted(ids)}.")
-        model, given = (
-            self.hierarchy,
-            {str(ids[number]): str(name) for number, name in names.items()},
-        )
-        model.kept = model.kept | {"names": model.kept.get("names", {}) | given}
+        given = {str(ids[n]): name for n, name in checked_names(names, list(ids)).items()}
+        if given:
+            self._keep("names", self._kept().get("names", {}) | given)
         return self
 
     @property

@@ -26,6 +26,7 @@ def binned(
     most_cuts: int | None,
     apart: Flags | None,
     given: Sequence[Condition],
+    even_cuts: int = 0,
 ) -> Iterator[tuple[Feature, Array]]:
     """The attribute's features, each with the bin of every row.
 
@@ -36,7 +37,8 @@ def binned(
     if attribute.kind in MEASURED:
         intervals = [c for c in given if isinstance(c, Interval) and not c.admits_none]
         fixed = np.unique([cut for c in intervals for cut in (c.low, c.high) if math.isfinite(cut)])
-        yield _intervals(attribute, numbers(reader, attribute), labels, most_cuts, apart, fixed)
+        cells = numbers(reader, attribute)
+        yield _intervals(attribute, cells, labels, most_cuts, apart, fixed, even_cuts)
         return
     positions, values = listed(reader, attribute)
     present = np.zeros(len(values), bool)
@@ -96,13 +98,15 @@ def _intervals(
     most_cuts: int | None,
     apart: Flags | None,
     fixed: Floats,
+    even_cuts: int,
 ) -> tuple[Feature, Array]:
     known = np.flatnonzero(~np.isnan(cells))
     rows = known[np.argsort(cells[known])]
     rising = cells[rows]
     gaps = np.flatnonzero(rising[1:] != rising[:-1]) + 1  # the first row above each gap
-    if most_cuts is not None and len(gaps) > most_cuts:
-        gaps = _telling(gaps, labels[rows], most_cuts)
+    if most_cuts is not None and len(gaps) > most_cuts + even_cuts:
+        even = gaps[np.arange(1, even_cuts + 1) * len(gaps) // (even_cuts + 1)]
+        gaps = np.union1d(_telling(gaps, labels[rows], most_cuts), even)
         if apart is not None:
             needed = np.searchsorted(rising, np.unique(rising[apart[rows]])[1:])
             gaps = np.union1d(gaps, needed)

@@ -123,6 +123,15 @@ class Feature:
                 found = [found[0] | found[-1], *found[1:-1]]  # an arc across the end of the list
         return [run | hole for run in found or [0] if not kept & ~run]
 
+    def closed(self, bits: int) -> int:
+        """The narrowest condition that admits these bins."""
+        values = bits & ~HOLE
+        if self.shape == SUBSETS or not values:
+            return bits
+        if self.shape == RUNS:
+            return bits | (1 << values.bit_length()) - (values & -values)
+        return bits | next(span for span in reversed(self._span_bits) if not values & ~span)
+
     def steps(self, bits: int) -> list[int]:
         """For each least widening of a condition, the bins that it adds."""
         closed, values = self.full & ~bits, bits & ~HOLE

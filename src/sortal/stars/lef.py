@@ -47,16 +47,17 @@ class LEF:
     a share of the best score, and hands them to the next. A function is to be maximised.
     """
 
-    def __init__(self, criteria: Any) -> None:
+    def __init__(self, criteria: Any, known: Mapping[str, tuple[int, int]] = CRITERIA) -> None:
+        self._known, self._n_known = known, max(place for place, _ in known.values()) + 1
         if isinstance(criteria, str) or callable(criteria):
             criteria = [criteria]
         if not isinstance(criteria, Sequence) or not criteria:
             raise SortalError(f"lef must be a list of criteria, not {criteria!r}.")
-        self.functions: list[Callable[[Candidate], float]] = []
+        self.functions: list[Callable[[Any], float]] = []
         steps = [self._step(item) for item in criteria]
         self.places = np.array([step[0] for step in steps], np.int64)
         self.signs, self.tolerances = np.array([step[1:] for step in steps], float).T.copy()
-        self.n_scores = state.N_SCORES + len(self.functions)
+        self.n_scores = self._n_known + len(self.functions)
 
     def _step(self, item: Any) -> tuple[int, int, float]:
         is_pair = isinstance(item, list | tuple) and len(item) == 2
@@ -65,13 +66,13 @@ class LEF:
             raise SortalError(f"A tolerance is a share from 0 up, such as 0.1, not {tolerance!r}.")
         if callable(criterion):
             self.functions.append(criterion)
-            return state.N_SCORES + len(self.functions) - 1, 1, float(tolerance)
-        if not isinstance(criterion, str) or criterion not in CRITERIA:
+            return self._n_known + len(self.functions) - 1, 1, float(tolerance)
+        if not isinstance(criterion, str) or criterion not in self._known:
             raise SortalError(
-                f"There is no criterion {criterion!r}. Use {', '.join(CRITERIA)} or a function. "
-                "A model file holds no functions: set lef again after loading one."
+                f"There is no criterion {criterion!r}. Use {', '.join(self._known)} or a function."
+                " A model file holds no functions: set lef again after loading one."
             )
-        return *CRITERIA[criterion], float(tolerance)
+        return *self._known[criterion], float(tolerance)
 
     def leads_with(self, place: int) -> bool:
         """Whether the best score on this criterion always wins."""
@@ -93,10 +94,7 @@ class LEF:
             cost=cost,
         )
         for place, function in enumerate(self.functions, state.N_SCORES):
-            score = function(candidate)
-            if not (isinstance(score, Real | np.bool_) and math.isfinite(score)):
-                raise SortalError(f"A criterion must give a finite number, but gave {score!r}.")
-            scores[place] = score
+            scores[place] = checked_score(function(candidate))
 
     def ranking(self, scores: Floats) -> Iterator[int]:
         """The lines of scores, best first. Tolerances are not transitive, so this cannot sort."""
@@ -105,6 +103,12 @@ class LEF:
             best = select(scores, eligible, self.places, self.signs, self.tolerances, room)
             eligible[best] = False
             yield best
+
+
+def checked_score(score: Any) -> float:
+    if not (isinstance(score, Real | np.bool_) and math.isfinite(score)):
+        raise SortalError(f"A criterion must give a finite number, but gave {score!r}.")
+    return float(score)
 
 
 def column_costs(costs: Mapping[Any, float] | None, schema: Schema) -> dict[str, float]:

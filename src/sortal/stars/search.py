@@ -1,7 +1,7 @@
 """The bounded star, by adding conditions. Rule learning and `sortal.star` both use this search."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -158,9 +158,11 @@ class Search:
             mask[bins] = work.masks[parent, side, bins]
             self.lef.apply_functions(self.space.rule(mask), work.scores[at])
 
+    def ranking(self, rules: list[PartialStar]) -> Iterator[int]:
+        return self.lef.ranking(np.array([rule.scores for rule in rules]))
+
     def best(self, rules: list[PartialStar]) -> PartialStar | None:
-        scores = np.array([rule.scores for rule in rules])
-        return rules[next(self.lef.ranking(scores))] if rules else None
+        return rules[next(self.ranking(rules))] if rules else None
 
     def widened(self, mask: Flags) -> Flags:
         """A maximally general rule that covers all that this one does, and no more negatives."""

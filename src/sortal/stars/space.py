@@ -43,6 +43,8 @@ class Space:
     constructed : attributes to use beside the table's
     rules : rules that must have exact masks
     apart : rows that may share all their bins only if they share all their values
+    even_cuts : so many more cuts than `most_cuts`, spread evenly whatever the labels
+    merge : if false, the rows stay as they are, and in their order
     """
 
     def __init__(
@@ -56,6 +58,8 @@ class Space:
         rules: Iterable[Rule] = (),
         apart: Flags | None = None,
         seed: int = 0,
+        even_cuts: int = 0,
+        merge: bool = True,
     ) -> None:
         given: dict[Attribute, list[Condition]] = {}
         for condition in (c for rule in rules for c in rule.conditions):
@@ -68,7 +72,7 @@ class Space:
                 own = [c for a in given if a.name == attribute.name for c in given[a]]
                 column = len(self.features)
                 for feature, bins in binned(
-                    Reader(table), attribute, labels, most_cuts, apart, own
+                    Reader(table), attribute, labels, most_cuts, apart, own, even_cuts
                 ):
                     feature.has_holes = not bins.all()
                     self.features.append(feature)
@@ -83,6 +87,7 @@ class Space:
             points += keys[start:].take(bins)
         # Two of a million rows share a key by chance about once in forty million tables.
         row_keys = points + random.integers(-(2**63), 2**63, labels.max() + 1)[labels]
+        row_keys = row_keys if merge else np.arange(len(table))
         order = np.argsort(row_keys)
         is_first = np.append(True, np.diff(row_keys[order]) != 0)
         rows, self.places = order[is_first], np.empty(len(table), np.int64)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sortal.arrays import Flags, Floats, Ints
+from sortal.arrays import Codes, Flags, Floats, Ints
 from sortal.compiled import helper, inlined, kernel
 from sortal.stars.kernels.state import (
     CONDITIONS,
@@ -166,3 +166,13 @@ def assess(
     weigh(task, cover, scores)
     derive(aim, scores)
     return n_used
+
+
+@kernel
+def tally_groups(by_row: Codes, weights: Floats, rows: Ints, groups: Codes, counts: Floats) -> None:
+    """Add each of the rows to the (bin, group) counts of its own group."""
+    for place in range(len(rows)):
+        row, group = np.uint64(rows[place]), np.uint32(groups[place])
+        weight, bins = weights[row], by_row[row]
+        for feature in range(len(bins)):
+            counts[np.uint32(bins[feature]), group] += weight

@@ -1,1 +1,0 @@
-"""The hot loops of conceptual clustering."""
