@@ -6,15 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sortal.arrays import Floats
+from sortal.arrays import Array, Flags, Floats
 from sortal.logic.constructed import listed, numbers
 from sortal.table import Attribute
+from sortal.table.bags import member_name
 from sortal.table.reader import Reader
 from sortal.table.schema import value_name
 from sortal.table.sets import members
 
 # Stand-ins count in fractions of a row, whose sums are a little off.
 SLACK = 1e-6
+
+WIDER = 4
 
 
 class Range(NamedTuple):
@@ -30,6 +33,32 @@ class Range(NamedTuple):
             return math.inf, -math.inf
         margin = (self.high - self.low) / 2
         return self.low - margin, self.high + margin
+
+
+def betraying(cells: Floats, heads: Floats, owners: Array, least: int) -> Flags:
+    """Which stand-ins belong to a set whose mean and deviation are those of a few extreme rows.
+
+    Such a set is far wider than all narrower ones together, yet hardly shifted from them.
+    """
+    known = ~np.isnan(cells)
+    if least == 1 or not known.any():
+        return np.zeros(len(cells), bool)
+    owners = np.unique(owners, return_inverse=True)[1]
+    offsets, heads = np.where(known, cells - np.median(cells[known]), 0), heads * known
+    sums = np.array([np.bincount(owners, heads * offsets**power) for power in range(3)])
+
+    def moments(sums: Floats) -> tuple[Floats, Floats]:
+        mean, square = sums[1:] / np.maximum(sums[0], 1e-300)
+        return mean, np.sqrt(np.maximum(square - mean**2, 0))
+
+    order = np.argsort(moments(sums)[1])
+    sums = sums[:, order]
+    (means, stds), (rest_means, rest_stds) = moments(sums), moments(sums.cumsum(1))
+    is_extreme = (stds[1:] > WIDER * rest_stds[:-1]) & (sums[0].cumsum()[:-1] >= sums[0].sum() / 4)
+    is_extreme &= (means[1:] - rest_means[:-1]) ** 2 * sums[0, 1:] < least * stds[1:] ** 2 * 2
+    is_extreme[:-least] = False
+    first = 1 + int(is_extreme.argmax()) if is_extreme.any() else len(order)
+    return np.isin(owners, order[first:]) & known
 
 
 class Discretion:
@@ -60,7 +89,7 @@ class Discretion:
     def range(self, attribute: Attribute) -> Range:
         if attribute.name not in self._ranges:
             cells = numbers(self.reader, attribute)
-            known = ~np.isnan(cells)
+            known = np.isfinite(cells)
             cells, heads = cells[known], self.heads[known]
             self._ranges[attribute.name] = Range(
                 self._inner_end(cells, heads), -self._inner_end(-cells, heads)
@@ -74,6 +103,12 @@ class Discretion:
         order = np.argsort(cells)
         place = np.searchsorted(heads[order].cumsum(), self.least - SLACK)
         return float(cells[order[place]]) if place < len(cells) else math.inf
+
+    def may_name(self, attribute: Attribute) -> bool:
+        """The members of a bag are values, though each is a column."""
+        if not attribute.bag or attribute.name == member_name(attribute.bag):
+            return True
+        return self.is_enough(self.heads.sum(where=np.abs(numbers(self.reader, attribute)) > 0))
 
     def allows(self, attribute: Attribute, number: float) -> bool:
         low, high = self.range(attribute).fences

@@ -10,6 +10,9 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7
 ABOVE, BELOW = "#1f7fc4", "#e08a1e"
 
 
+MOST_CARDS = 40
+
+
 def colour(number: int) -> str:
     return COLOURS[number % len(COLOURS)]
 

@@ -4,14 +4,18 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import NamedTuple
 
+from sortal.clustering.stability import Stability
 from sortal.logic import Condition
 from sortal.reporting.charts import Chart, Span
-from sortal.reporting.phrases import Definition, Phrase
+from sortal.reporting.definitions import Worded
+from sortal.reporting.drawing import MOST_CARDS
+from sortal.reporting.phrases import Phrase
 from sortal.reporting.population import Population, Statement
+from sortal.table import Schema
 from sortal.table.wording import percent
 
 MOST_HEAT_ROWS = 16
-MOST_CARDS = 40
+MOST_TRAITS = 5
 CHARTS_ON_A_CARD = 3
 
 # Traits are sought in at most this many rows.
@@ -26,11 +30,11 @@ class Group:
     share: float
     span: Span = (0, 0)
     concept: int | None = None
-    definition: Definition | None = None
+    definition: Worded | None = None
     statements: list[Statement] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
     outcome: Chart | None = None
-    stability: float | None = None
+    weak_agreement: float | None = None  # with other samples, if it is unstable
 
     @property
     def title(self) -> str:
@@ -51,13 +55,17 @@ class HeatRow(NamedTuple):
 @dataclass
 class Grouping:
     size: float
-    n_columns: int
+    schema: Schema
     n_groups: int  # those that are not shown included
     groups: list[Group]
     heat: list[HeatRow] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    stability: float | None = None
-    is_unstable: bool = False
+    stability: Stability | None = None
+    are_rules: bool = False
+
+    @property
+    def n_columns(self) -> int:
+        return len({a.bag or a.name for a in self.schema.attributes})
 
 
 def largest(groups: list[Group]) -> list[Group]:

@@ -1,8 +1,8 @@
 """Conditions, rules and numbers in plain words, with whatever is rare left unsaid."""
 
 import math
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
@@ -21,21 +21,15 @@ class Phrase(NamedTuple):
     subject: str
     predicate: str
     is_whole: bool = True
+    signs: str = ""
+
+    @property
+    def terse(self) -> str:
+        """The predicate for a tight place."""
+        return self.signs or self.predicate
 
     def __str__(self) -> str:
         return f"{self.subject} {self.predicate}".strip()
-
-
-@dataclass(frozen=True)
-class Definition:
-    """Alternatives, each a list of phrases that all hold. `sql` is None if it would tell more."""
-
-    alternatives: list[list[Phrase]]
-    sql: str | None
-    coverage: float
-    precision: float
-    is_poor: bool = False
-    is_estimate: bool = False
 
 
 def count(weight: float) -> str:
@@ -80,11 +74,14 @@ def phrase(c: Condition, discretion: Discretion | None, may_name: bool = True) -
         names = list(map(value_name, values))
         if a.kind in ("nominal", "set"):  # the values of the other kinds were declared
             names = [n for n in names if (n in discretion.common(a) if discretion else may_name)]
+        names = [f"“{name}”" if re.search(r"[\s,]|^$", name) else name for name in names]
         if n_rare := len(values) - len(names):
             is_whole = False
             names.append("a rare value" if n_rare == 1 else f"{n_rare:,} rare values")
         return names
 
+    if discretion and not discretion.may_name(a):
+        return Phrase(a.bag, "meets a test of a rare member", False)
     if isinstance(a, Constructed):
         return Phrase("", str(c))
     if c.admits_all or c.admits_none:
@@ -98,6 +95,9 @@ def phrase(c: Condition, discretion: Discretion | None, may_name: bool = True) -
             )
             is_whole &= is_allowed
         text = f"is {' and '.join(limits)}"
+        if is_whole and not c.missing:
+            signs = ", ".join(f"{sign} {spelled(a, number)}" for sign, number in c.bounds)
+            return Phrase(a.name, text, True, signs)
     elif isinstance(c, Members):
         parts = (("has", c.has), ("lacks", c.lacks))
         text = " but ".join(f"{verb} {series(named(own), 'and')}" for verb, own in parts if own)
@@ -122,8 +122,9 @@ def _values(c: ValueSet, names: list[str]) -> str:
 def phrases(rule: Rule, discretion: Discretion | None, least: int = 1) -> list[Phrase]:
     def may_name(c: Condition) -> bool:
         # A list longer than the rule's rows can fill must have rare values in it.
-        is_list = isinstance(c, ValueSet) and not c.negated and rule.support is not None
-        return least == 1 or not is_list or len(c.values) * least <= rule.support  # type: ignore[attr-defined,operator]
+        if least == 1 or rule.support is None or not isinstance(c, ValueSet) or c.negated:
+            return True
+        return len(c.values) * least <= rule.support
 
     return [phrase(c, discretion, may_name(c)) for c in rule.conditions] or [Phrase("", "any row")]
 

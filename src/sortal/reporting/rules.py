@@ -69,12 +69,12 @@ class RuleSummary:
 
 def rule_summary(rules: RuleSet, X: Any, truth: list[Any] | None, options: Options) -> RuleSummary:
     least, reader = options.min_size, None if X is None else Reader.of(X, rules.schema)
-    care = reader and Discretion(reader, np.ones(reader.n_rows), least)
+    care = Discretion(reader, np.ones(reader.n_rows), least) if reader else None
     colours = {label: place for place, label in enumerate(sorted(rules.by_label(), key=str))}
     lines = []
     for number, rule in enumerate(rules):
         # Weights may make one row look like many, so a table that is given has a say too.
-        sizes = [rule.support, reader and rule.covers(reader).sum()]
+        sizes = [rule.support, rule.covers(reader).sum() if reader else None]
         if least == 1 or all(size is None or size >= least for size in sizes):
             words = phrases(rule, care, least)
             sql = rule.to_sql(options.dialect) if all_whole([words]) else None

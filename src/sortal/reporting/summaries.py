@@ -4,11 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from sortal.clustering.appraisal import Appraised
 from sortal.errors import SortalError
 from sortal.estimators.base import Estimator
 from sortal.estimators.labels import labels_of
 from sortal.estimators.trees import TreeEstimator
 from sortal.logic import RuleSet
+from sortal.reporting import findings
+from sortal.reporting.groups import Grouping
 from sortal.reporting.options import Options
 from sortal.reporting.results import held_out_results, results_of
 from sortal.reporting.rules import RuleSummary, rule_summary
@@ -24,6 +27,23 @@ def require_fitted(model: Any) -> None:
         )
     if isinstance(model, Estimator) and not model.__sklearn_is_fitted__():
         raise SortalError(f"This {type(model).__name__} is not fitted: call fit.")
+
+
+def is_clustering(model: Any) -> bool:
+    return isinstance(model, Appraised) and not isinstance(model, TreeEstimator)
+
+
+def appraise(grouping: Grouping, model: Any, X: Any, y: Any, options: Options) -> None:
+    """Add the outcome and the stability. A predictor's outcome is the target that it learned."""
+    if y is not None and not hasattr(model, "target"):
+        if isinstance(model, Appraised):
+            labels = model.predict(X)  # type: ignore[attr-defined]
+        else:
+            labels = model.hierarchy.assign(model._encoded(X))[0]
+        findings.add_outcome(grouping, X, y, grouping.schema, labels, options.min_size)
+    elif outcome := getattr(model, "outcome_", None):
+        findings.add_saved_outcome(grouping, outcome, options.min_size)
+    findings.add_stability(grouping, model, X)
 
 
 def of_tree(model: TreeEstimator, options: Options) -> TreeSummary:

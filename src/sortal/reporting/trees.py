@@ -8,8 +8,10 @@ import numpy as np
 from sortal.cobweb.concept import Concept
 from sortal.cobweb.hierarchy import Hierarchy
 from sortal.reporting.charts import Chart
+from sortal.reporting.definitions import Worded, definition_of
 from sortal.reporting.groups import (
     CHARTS_ON_A_CARD,
+    MOST_TRAITS,
     SOUGHT_IN,
     Group,
     Grouping,
@@ -19,8 +21,8 @@ from sortal.reporting.groups import (
 )
 from sortal.reporting.options import Options
 from sortal.reporting.outline import Branch, Outliner
-from sortal.reporting.phrases import Definition, counted
-from sortal.reporting.population import Population, Statement
+from sortal.reporting.phrases import counted
+from sortal.reporting.population import Population, Rows, Statement
 
 # Over all concepts. Each takes about 600 bytes.
 MOST_CHARTS = 1_800
@@ -44,7 +46,7 @@ class Node:
     statements: list[Statement] = field(default_factory=list)
     children: list["Node"] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
-    definition: Definition | None = None
+    definition: Worded | None = None
 
     @property
     def id(self) -> int:
@@ -84,7 +86,9 @@ class TreeSummary:
         self._is_shared = bool(model.kept.get("shareable"))
         exact = (positions >= 0) & (not self._is_shared)
         outliner = Outliner(model, top, heads, options.min_size)
-        self.rows = Population(table, weights, exact, heads, outliner.order, options.min_size)
+        owners = positions if exact.all() else model.tree.leaves()
+        rows = Rows(table, weights, exact, heads, owners)
+        self.rows = Population(rows, outliner.order, options.min_size)
         self.grouping = self._grouping(outliner, labels)
         shown = {group.concept: group for group in self.grouping.groups}
         outliner.top.children = [
@@ -111,7 +115,7 @@ class TreeSummary:
             )
             for b in outliner.top.children
         ]
-        grouping = Grouping(top.size, len(self.rows.columns), len(concepts), largest(groups))
+        grouping = Grouping(top.size, self.model.schema, len(concepts), largest(groups))
         if outliner.small:
             is_left_out = outliner.top.span[1] < len(outliner.order)
             grouping.notes.append(
@@ -124,7 +128,7 @@ class TreeSummary:
                 f"Sizes, means and shares of values count all rows. Histograms and thresholds are "
                 f"estimated from the {counted(n_real, 'row')} that the model keeps."
                 if n_real
-                else "The model keeps no rows, so numbers are drawn as a mean and a standard deviation."
+                else "The model keeps no rows, so a number is drawn as its mean and deviation."
             )
         return grouping
 
@@ -141,7 +145,9 @@ class TreeSummary:
         for branch, own in zip(branches, traits, strict=True):
             width = branch.concept.size / self.grouping.size
             group = node.group or groups[branch.concept.id]
-            statements = self.rows.statements(own, branch.span, wider, 3 if node.parent else 5)
+            statements = self.rows.statements(
+                own, branch.span, wider, 3 if node.parent else MOST_TRAITS
+            )
             child = Node(branch, node, node.depth + 1, left, width, group, statements)
             node.children.append(child)
             self.nodes.append(child)
@@ -158,9 +164,17 @@ class TreeSummary:
             group.charts = leading(others, group.statements)[:CHARTS_ON_A_CARD]
 
     def draw_concepts(self) -> None:
+        for node in self.nodes:
+            self.draw_concept(node, max(MOST_CHARTS // len(self.nodes), 6))
+            if node.group:
+                concept, span, is_group = node.branch.concept, node.branch.span, node.depth == 1
+                node.definition = definition_of(
+                    concept, span, self.rows, self.options.dialect, is_group
+                )
+                if is_group:
+                    node.group.definition = node.definition
+
+    def draw_concept(self, node: Node, most: int) -> None:
         if self.grouping.groups:
-            for node in self.nodes:
-                charts = self.rows.charts(node.branch.span, (node.parent or node).branch.span)
-                node.charts = leading(charts, node.statements)[
-                    : max(MOST_CHARTS // len(self.nodes), 6)
-                ]
+            charts = self.rows.charts(node.branch.span, (node.parent or node).branch.span)
+            node.charts = leading(charts, node.statements)[:most]

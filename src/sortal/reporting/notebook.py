@@ -1,0 +1,47 @@
+"""Compact views for Jupyter: no script, and styles that touch nothing else in the notebook."""
+
+from typing import Any
+
+from sortal.cobweb.concept import Concept
+from sortal.estimators.base import Estimator
+from sortal.estimators.trees import TreeEstimator
+from sortal.reporting import summaries
+from sortal.reporting.clusters import cluster_summary
+from sortal.reporting.options import Options
+from sortal.reporting.rendering import render
+from sortal.reporting.trees import TreeSummary
+
+_OPTIONS = Options(max_concepts=24)
+
+
+def html(obj: Any) -> str | None:
+    """A model, a concept or a rule set as a fragment of HTML.
+
+    A model that is not fitted gives None, on which Jupyter falls back to plain text.
+    """
+    if isinstance(obj, Concept):
+        return _of_concept(obj)
+    if isinstance(obj, Estimator) and not obj.__sklearn_is_fitted__():
+        return None
+    summaries.require_fitted(obj)
+    name = type(obj).__name__
+    if isinstance(obj, TreeEstimator):
+        tree = summaries.of_tree(obj, _OPTIONS)
+        return _view("groups", name=name, tree=tree, grouping=tree.grouping)
+    if summaries.is_clustering(obj):
+        return _view("groups", name=name, tree=None, grouping=cluster_summary(obj, None, _OPTIONS))
+    return _view("rules", name=name, summary=summaries.of_rules(obj, None, None, None, _OPTIONS))
+
+
+def _of_concept(concept: Concept) -> str:
+    """Beside its parent, as on the page."""
+    top = concept.parent or concept
+    tree = TreeSummary(concept._hierarchy, top, None, Options(max_concepts=1))
+    node = next((node for node in tree.nodes if node.id == concept.id), None)
+    if node:
+        tree.draw_concept(node, 6)
+    return _view("concept", concept=concept, node=node if node and node.charts else None)
+
+
+def _view(kind: str, **context: Any) -> str:
+    return render("notebook.html", kind=kind, options=_OPTIONS, **context)
