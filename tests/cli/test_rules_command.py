@@ -45,7 +45,7 @@ def test_a_schema_file_and_starting_rules(sortal_command):
     ("arguments", "cause"),
     [
         (["--target", "nothing"], "no column 'nothing'"),
-        (["--target", "sex"], "empty in 11 rows"),
+        (["--target", "sex"], "line 5: the target 'sex' is empty in 11 of 344 rows"),
         (["--target", "species", "--ignore", "species"], "both the target"),
         (["--target", "species", "--schema", PENGUINS], "not a valid schema"),
     ],

@@ -206,7 +206,7 @@ def test_other_limits(read, monkeypatch):
     with pytest.raises(TableError, match="unpacks to more"):
         read(SAME["gzip"])
     with pytest.raises(TableError, match="'city' has 4 different values"):
-        limits.check_distinct("data.csv", read(CLEAN).table)
+        limits.check_distinct("data.csv", [read(CLEAN).table])
 
 
 def test_a_missing_file_and_bad_options(tmp_path, read):

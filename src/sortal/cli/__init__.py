@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sortal.cli import cluster, predict, rules, show
+from sortal.cli import cluster, fill, inspect, predict, rules, show, unusual, update
 from sortal.cli.terminal import reporting, tell
 from sortal.errors import SortalError
 
@@ -16,7 +16,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (cluster.cluster, rules.rules, predict.predict, show.show):
+for command in (
+    inspect.inspect,
+    cluster.cluster,
+    rules.rules,
+    predict.predict,
+    update.update,
+    fill.fill,
+    unusual.unusual,
+    show.show,
+):
     app.command()(command)
 
 

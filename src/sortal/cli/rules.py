@@ -1,11 +1,12 @@
 """sortal rules"""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from sortal.cli import rule_sets, tables
+from sortal.cli import answers, passes, rule_sets, tables
 from sortal.cli.terminal import say, say_json, tell
 from sortal.errors import SortalError, TableError
 from sortal.files.options import ReadOptions
@@ -52,10 +53,13 @@ def rules(
     schema: tables.SchemaFile = None,
     output: tables.Output = None,
     save: tables.Save = None,
+    shareable: tables.Shareable = False,
+    report: tables.Report = None,
     as_json: tables.Json = False,
     ignore: tables.Ignore = None,
     keep: tables.Keep = None,
     seed: tables.Seed = 0,
+    scheduler: tables.Scheduler = None,
     *,
     reading: ReadOptions,
 ) -> None:
@@ -63,24 +67,13 @@ def rules(
     import sortal
     from sortal.estimators.validation import cross_validated
     from sortal.files.schemas import read_text
-    from sortal.files.writing import write_table
 
-    tables.check_destinations(
-        [p for p in (file, schema, start) if p], output, save, as_json=as_json
-    )
-    source, kinds = tables.read_declared(file, reading, schema)
-    y = tables.target(source, target)
-    if y.has_nulls():
-        raise TableError(
-            f"{source.name}: the target {quoted(y.name)} is empty in {y.null_count():,} rows, "
-            f"first in row {y.is_null().arg_true()[0] + 1:,} of the data. Fill or remove those "
-            "rows, or pass --not-missing if such a cell is a class."
-        )
-    ignored = tables.left_out(source, reading, ignore, [*(keep or ()), *kinds, y.name])
-    if y.name in ignored:
-        raise SortalError(f"{quoted(y.name)} is both the target and ignored. Choose one.")
-    kinds.pop(y.name, None)
-    X = source.table.drop(y.name)
+    inputs = [path for path in (file, schema, start) if path]
+    tables.check_destinations(inputs, output, save, report, as_json=as_json)
+    tables.check_shareable(save, shareable)
+    if shareable and updatable:
+        raise SortalError("--updatable keeps the rows, and --shareable drops them. Choose one.")
+    kinds, declared = tables.declarations(schema)
     model = sortal.StarClassifier(
         mode,
         cover=cover,
@@ -94,18 +87,26 @@ def rules(
         starting_rules=read_text(start) if start else None,
         class_weight="balanced" if balanced else None,
         updatable=updatable,
-        kinds=kinds or None,
-        ignore=ignored,
         random_state=seed,
     )
-    if not X.width:
-        raise TableError(f"{source.name} has no column but the target to learn from.")
-    model.fit(X, y)
-    tested = cross_validated(model, X, y, cv, seed) if cv else None
-    if save:
-        sortal.save(model, save)
-    if output:
-        write_table(output, source, rule_sets.decisions(model, X))
+    with passes.opened(file, reading, None, declared, scheduler) as data:
+        if updatable and data.file.is_large:
+            raise SortalError(
+                f"{data.file.name} is too large for a model to keep its rows. "
+                "Leave out --updatable, or learn from a part of the file."
+            )
+        target = _prepare(model, data, target, kinds, reading, ignore, keep)
+        data.fit(model, target)
+        X, y = data.sample(seed, target) if cv or report else (None, None)
+        if data.file.is_large and X is not None:
+            tell(f"--cv and --report use a sample of {len(X):,} rows.")
+        tested = cross_validated(model, X, y, cv, seed) if cv else None
+        if save:
+            sortal.save(model, save, shareable)
+        if report:
+            sortal.report(model, report, X=X, y=y, held_out=tested)
+        if output:
+            data.write(output, partial(answers.labels, model))
     if as_json:
         say_json(rule_sets.as_data(model) | {"held_out": tested})
     elif output != "-":
@@ -117,3 +118,25 @@ def rules(
     elif tested:
         for line in rule_sets.agreement_lines(tested):
             tell(line)
+
+
+def _prepare(
+    model: Any,
+    data: passes.Data,
+    target: str,
+    kinds: dict[str, Any],
+    reading: ReadOptions,
+    ignore: list[str] | None,
+    keep: list[str] | None,
+) -> str:
+    """Tell the model which columns to use and how. Returns the file's name for the target."""
+    source = data.file.first
+    target, kinds = tables.target(source, target).name, tables.by_column(source, kinds)
+    ignored = tables.left_out(data.file, reading, ignore, [*(keep or ()), *kinds, target])
+    if target in ignored:
+        raise SortalError(f"{quoted(target)} is both the target and ignored. Choose one.")
+    if source.table.width == 1:
+        raise TableError(f"{source.name} has no column but the target to learn from.")
+    kinds.pop(target, None)
+    model.set_params(kinds=kinds or None, ignore=ignored)
+    return target

@@ -16,6 +16,7 @@ from sortal.text import quoted
 if TYPE_CHECKING:
     import polars as pl
 
+    from sortal.files.batches import TableFile
     from sortal.files.source import Source
     from sortal.table import Attribute, Schema
 
@@ -29,6 +30,16 @@ Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, typer.Option(min=0, metavar="N", help="Seeds the search.")]
 Save = Annotated[Path | None, typer.Option(metavar="MODEL", help="Save the model.")]
+Shareable = Annotated[
+    bool, typer.Option("--shareable", help="Save a model that holds no single row.")
+]
+ModelOption = Annotated[
+    Path | None, typer.Option("--model", metavar="MODEL", help="Use a saved tree; learn nothing.")
+]
+Report = Annotated[Path | None, typer.Option(metavar="HTML", help="Write a report as a web page.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work through a large file on a Dask cluster.")
+]
 Output = Annotated[
     str | None,
     typer.Option("-o", "--output", metavar="OUT", help="Write the table with the results added."),
@@ -91,25 +102,37 @@ def read(
     """Read a table, as a model knows its columns if there is one, and tell what was assumed."""
     from sortal.files.reading import read_source
 
-    columns = [*(schema.attributes if schema else ()), *also]
-    known = {a.name: a.kind if a.is_ordered or a.kind == "boolean" else "nominal" for a in columns}
-    source = read_source(file, reading, known or None)
+    source = read_source(file, reading, known_kinds(schema, also))
     for note in source.notes:
         tell(note)
     return source
+
+
+def known_kinds(schema: "Schema | None", also: Sequence["Attribute"]) -> dict[str, str]:
+    columns = [*(schema.attributes if schema else ()), *also]
+    return {a.name: a.kind if a.is_ordered or a.kind == "boolean" else "nominal" for a in columns}
+
+
+def declarations(schema_file: Path | None) -> tuple[dict[str, Any], list["Attribute"]]:
+    """What a schema file declares: the `kinds` for an estimator, and the columns to read so."""
+    from sortal.files.schemas import read_schema
+    from sortal.table.declarations import declared_attribute
+
+    kinds = read_schema(schema_file) if schema_file else {}
+    return kinds, [declared_attribute(n, kind) for n, kind in kinds.items() if kind != "ordinal"]
+
+
+def by_column(source: "Source", kinds: dict[str, Any]) -> dict[str, Any]:
+    return {named(source, [name], "schema")[0]: kind for name, kind in kinds.items()}
 
 
 def read_declared(
     file: str, reading: ReadOptions, schema_file: Path | None
 ) -> tuple["Source", dict[str, Any]]:
     """Read a table as a schema file declares it. Also returns the `kinds` for an estimator."""
-    from sortal.files.schemas import read_schema
-    from sortal.table.declarations import declared_attribute
-
-    kinds = read_schema(schema_file) if schema_file else {}
-    declared = [declared_attribute(name, kind) for name, kind in kinds.items() if kind != "ordinal"]
+    kinds, declared = declarations(schema_file)
     source = read(file, reading, also=declared)
-    return source, {named(source, [name], "schema")[0]: kind for name, kind in kinds.items()}
+    return source, by_column(source, kinds)
 
 
 def target(source: "Source", name: str) -> "pl.Series":
@@ -135,20 +158,49 @@ def named(source: "Source", given: Sequence[str] | None, option: str) -> list[st
     return found
 
 
-def left_out(
-    source: "Source", reading: ReadOptions, ignore: Sequence[str] | None, keep: Sequence[str] | None
-) -> list[str]:
-    """The columns to ignore: those asked for, and identifiers unless they are asked for."""
-    from sortal.files.identifiers import identifier_columns
-    from sortal.files.limits import check_distinct
+def declared_columns(source: "Source", reading: ReadOptions) -> list[str]:
+    return named(source, [*reading.nominal, *reading.numeric], "nominal")
 
-    ignored = named(source, ignore, "ignore")
-    decided = ignored + named(source, [*(keep or ()), *reading.nominal, *reading.numeric], "keep")
-    for name, reason in identifier_columns(source.table.drop(set(decided))).items():
+
+def identifiers(source: "Source", decided: Sequence[str]) -> dict[str, str]:
+    from sortal.files.identifiers import identifier_columns
+
+    return identifier_columns(source.table.drop(set(decided)))
+
+
+def left_out(
+    table: "Source | TableFile",
+    reading: ReadOptions,
+    ignore: Sequence[str] | None,
+    keep: Sequence[str] | None,
+    settled: Sequence[str] = (),
+) -> list[str]:
+    """The columns to ignore: those asked for, and identifiers unless they are asked for.
+
+    A model has already decided on the `settled` ones.
+    """
+    from sortal.files.batches import TableFile
+
+    file = table if isinstance(table, TableFile) else TableFile.of(table)
+    source, known = file.first, {fold(name) for name in settled}
+    old = [name for name in source.table.columns if fold(name) in known]
+    ignored, kept = named(source, ignore, "ignore"), named(source, keep, "keep")
+    if clash := [name for name in ignored + kept if name in old]:
+        raise SortalError(
+            f"The model has already decided on column {quoted(clash[0])}: --ignore and --keep are "
+            "for new columns. To change that, learn the model again."
+        )
+    decided = ignored + kept + old + declared_columns(source, reading)
+    for name, reason in identifiers(source, decided).items():
         tell(f"Left out {quoted(name)}: {reason}. To use it, pass {flag('keep', name)}.")
         ignored.append(name)
-    check_distinct(source.name, source.table.drop(set(ignored)))
+    file.check_distinct(ignored + old)
     return ignored
+
+
+def check_shareable(save: Path | None, shareable: bool) -> None:
+    if shareable and not save:
+        raise SortalError("--shareable says how a model is saved. Add --save MODEL.")
 
 
 def check_destinations(

@@ -4,7 +4,7 @@ import json
 import sys
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -22,6 +22,30 @@ def say(*lines: str) -> None:
 def say_json(result: Any) -> None:
     _bars.close()
     print(json.dumps(result, indent=2, allow_nan=False, default=str))
+
+
+@contextmanager
+def saying_rows(wanted: bool) -> Iterator[Callable[[Any], None]]:
+    """Print frames as one JSON array, a row on each line, without holding them all."""
+    opening = "[\n"
+
+    def say_rows(frame: Any) -> None:
+        nonlocal opening
+        if wanted:
+            if sys.stdout.isatty():
+                _bars.close()
+            rows = (json.dumps(row, default=str) for row in frame.iter_rows(named=True))
+            print(opening + ",\n".join(rows), end="")
+            opening = ",\n"
+
+    yield say_rows
+    if wanted:
+        print("\n]")
+
+
+def figure(number: float) -> str:
+    """Three digits that count, or all before the point."""
+    return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
 
 
 def tell(note: str) -> None:

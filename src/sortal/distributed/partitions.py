@@ -1,9 +1,10 @@
 """A table in parts, and an even sample of it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -74,18 +75,75 @@ class Batches(Partitions):
         shared: Any,
         stage: str,
     ) -> Result:
-        results, done = [], 0
-        for number, batch in enumerate(self._read()):
-            part = Part(number, *batch) if isinstance(batch, tuple) else Part(number, batch)
-            with progress.listening(lambda *_: None):
-                results.append(job(shared, part))
-            done += len(part.X)
-            progress.advance(stage, done, max(done, self._about_rows))
+        results = []
+        for result in self._results(job, shared, stage):
+            results.append(result)
             if len(results) == FAN_IN:
                 results = [combine(results)]
+        return combine(results)
+
+    def _results(
+        self, job: Callable[[Any, Part], Result], shared: Any, stage: str
+    ) -> Iterator[Result]:
+        for part in self.parts(stage):
+            with quietly():
+                result = job(shared, part)
+            yield result
+
+    def parts(self, stage: str) -> Iterator[Part]:
+        """Each part in turn, in this process."""
+        done = 0
+        for number, batch in enumerate(self._read()):
+            yield (part := _part(number, batch))
+            done += len(part.X)
+            progress.advance(stage, done, max(done, self._about_rows))
         if not done:
             raise TableError("The table has no rows.")
-        return combine(results)
+
+
+def _part(number: int, batch: Any) -> Part:
+    return Part(number, *batch) if isinstance(batch, tuple) else Part(number, batch)
+
+
+def quietly() -> AbstractContextManager[None]:
+    """The progress of work on one part would hide that of the pass."""
+    return progress.listening(lambda *_: None)
+
+
+class Runner(Protocol):
+    def __call__(
+        self, job: Callable[[Any, int], Result], shared: Any, count: int
+    ) -> Iterator[Result]:
+        """Yield `job(shared, number)` for each number below `count`, in order."""
+
+
+def in_turn(job: Callable[[Any, int], Result], shared: Any, count: int) -> Iterator[Result]:
+    """The runner that needs no cluster."""
+    for number in range(count):
+        with quietly() if count > 1 else nullcontext():
+            result = job(shared, number)
+        yield result
+
+
+class Numbered(Batches):
+    """Batches that can be read by number, and so by other processes."""
+
+    def __init__(self, read: Callable[[int], Any], count: int, n_rows: int, run: Runner) -> None:
+        super().__init__(lambda: map(read, range(count)), n_rows)
+        self._read_one, self._count, self._run = read, count, run
+
+    def _results(
+        self, job: Callable[[Any, Part], Result], shared: Any, stage: str
+    ) -> Iterator[Result]:
+        results = self._run(_on_part, (self._read_one, job, shared), self._count)
+        for done, result in enumerate(results, 1):
+            progress.advance(stage, done, self._count)
+            yield result
+
+
+def _on_part(task: tuple[Any, Any, Any], number: int) -> Any:
+    read, job, shared = task
+    return job(shared, _part(number, read(number)))
 
 
 class Draw(NamedTuple):
@@ -108,7 +166,7 @@ class Sample(NamedTuple):
 
 def sample(parts: Partitions, seed: int, rows: int | None = None) -> Sample:
     draw = Draw(seed, (rows or SAMPLE_ROWS) / max(parts.about_rows(), 1))
-    found = parts.reduce(_drawn, partial(_joined, draw), draw, "Sampling")
+    found: Sample = parts.reduce(_drawn, partial(_joined, draw), draw, "Sampling")
     if not found.n_rows:
         raise TableError("The table has no rows.")
     if not len(found.positions):

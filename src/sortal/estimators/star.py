@@ -9,15 +9,18 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin
+from sklearn.base import ClassifierMixin, clone
 
 from sortal.arrays import Array, Floats, Ints, checked
 from sortal.covering.learner import Examples, learn_rules
 from sortal.covering.outcomes import outcome_of
+from sortal.covering.recounting import recounted
 from sortal.covering.settings import Settings
+from sortal.distributed.partitions import Partitions, partitions_of, sample
 from sortal.errors import SortalError, SortalWarning
-from sortal.estimators.base import Estimator, generator
+from sortal.estimators.base import Estimator, by_partition, generator
 from sortal.estimators.labels import as_array, in_order, labels_of
+from sortal.estimators.star_parts import counted_on
 from sortal.logic import Rule, RuleSet
 from sortal.stars.lef import Criteria
 from sortal.table import (
@@ -104,34 +107,23 @@ class StarClassifier(ClassifierMixin, Estimator):
         ignore: Iterable[Any] | None = None,
         random_state: Any = 0,
     ) -> None:
-        self.mode = mode
-        self.cover = cover
-        self.trim = trim
-        self.uncovered = uncovered
-        self.contradictions = contradictions
-        self.max_conditions = max_conditions
-        self.max_rules = max_rules
-        self.min_support = min_support
-        self.construct = construct
-        self.star_size = star_size
-        self.lef = lef
-        self.costs = costs
-        self.starting_rules = starting_rules
-        self.class_weight = class_weight
-        self.updatable = updatable
-        self.kinds = kinds
-        self.ignore = ignore
-        self.random_state = random_state
+        self._take(locals())
 
     _rules: RuleSet
     _classes: list[Value]
     _chances: Floats
     _examples: Examples | None
     _target: str | None
+    _kept: dict[str, Any]  # plain data that `updating` saves with the rows
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn rules that do not depend on the order of the rows or the columns."""
-        settings = self._settings()
+        """Learn rules that do not depend on the order of the rows or the columns.
+
+        From `Batches` or a Dask dataframe they are learned on a sample, and counted on all rows.
+        """
+        settings, self._kept = self._settings(), {}
+        if parts := partitions_of(X, y):
+            return self._fit_in_parts(parts, sample_weight, settings)
         examples = self._read(X, y, sample_weight, None, [])
         if len(present := np.unique(examples.labels)) < 2:
             raise SortalError(
@@ -140,6 +132,22 @@ class StarClassifier(ClassifierMixin, Estimator):
             )
         self._learn(examples, settings, ())
         self._examples, self._target = examples if self.updatable else None, _name_of(y)
+        return self
+
+    def _fit_in_parts(self, parts: Partitions, sample_weight: Any, settings: Settings) -> Self:
+        if sample_weight is not None or self.updatable:
+            option = "updatable" if self.updatable else "sample_weight"
+            raise SortalError(f"{option} cannot be used with a table that comes in parts.")
+        drawn = sample(parts, int(generator(self.random_state).integers(2**31)))
+        share = settings.least_support(drawn.n_rows) / drawn.n_rows
+        model = clone(self).set_params(min_support=min(share, 1 - 1e-9) or None)
+        model.fit(drawn.X, drawn.y)
+        rules, total = counted_on(parts, model.rules_, model._classes, settings)
+        sizes = total.sizes
+        classes = in_order(list(sizes))
+        weights = self._class_weights(classes, np.array([sizes[label] for label in classes], float))
+        self._rules, self._chances = recounted(rules, total, classes, weights)
+        self._classes, self._examples, self._target = classes, None, model._target
         return self
 
     @property
@@ -161,6 +169,7 @@ class StarClassifier(ClassifierMixin, Estimator):
         examples = self._read(X, y, sample_weight, earlier, named)
         self._learn(examples, settings, self._rules.rules if earlier else ())
         self._examples, self._target = examples, self._target if earlier else _name_of(y)
+        self._kept = self._kept if earlier else {}
         return self
 
     def _read(
@@ -190,9 +199,9 @@ class StarClassifier(ClassifierMixin, Estimator):
     def _learn(self, examples: Examples, settings: Settings, earlier: Iterable[Rule]) -> None:
         seed = int(generator(self.random_state).integers(2**31))
         given, schema = self._starting_rules(examples), examples.table.schema
-        rules, self._chances = learn_rules(
-            examples, settings, self._class_weights(examples), given, tuple(earlier), seed
-        )
+        totals = np.bincount(examples.labels, examples.weights, len(examples.classes))
+        weights = self._class_weights(examples.classes, totals)
+        rules, self._chances = learn_rules(examples, settings, weights, given, tuple(earlier), seed)
         # Only the tested columns keep their values, by which unseen ones are noticed.
         tested = {a.name for a in rules.columns}
         columns = (
@@ -223,10 +232,9 @@ class StarClassifier(ClassifierMixin, Estimator):
             found.append(Rule(rule.conditions, classes[value_name(rule.label)]))
         return found
 
-    def _class_weights(self, examples: Examples) -> Floats:
-        classes, given = examples.classes, self.class_weight
+    def _class_weights(self, classes: list[Value], totals: Array) -> Floats:
+        given = self.class_weight
         if isinstance(given, str) and given == "balanced":
-            totals = np.bincount(examples.labels, examples.weights, len(classes))
             return np.asarray(totals.max() / np.where(totals > 0, totals, totals.max()))
         if not isinstance(given, Mapping | None):
             raise SortalError(f"class_weight must be 'balanced', a dict or None, not {given!r}.")
@@ -262,16 +270,19 @@ class StarClassifier(ClassifierMixin, Estimator):
         targets = _places([*(rule.label for rule in rules), rules.default], self._classes)
         return deciding, outcome_of(deciding, covered, targets)
 
+    @by_partition
     def predict(self, X: Any) -> Array:
         """The label of the first rule that covers each row; or the nearest, or the default."""
         outcomes = self._outcomes(X)[1]
         return np.asarray(self.classes_[self._chances.argmax(1)[outcomes]])
 
+    @by_partition
     def predict_proba(self, X: Any) -> Floats:
         """The classes' smoothed shares among the training rows that were decided the same way."""
         outcomes = self._outcomes(X)[1]
         return self._chances[outcomes]
 
+    @by_partition
     def explain(self, X: Any) -> Any:
         """A frame with each row's label and probability, and how and by which rule it was decided.
 
@@ -322,13 +333,18 @@ class StarClassifier(ClassifierMixin, Estimator):
         return self._target
 
     @property
+    def examples(self) -> Examples | None:
+        """The rows that an updatable model keeps. Not part of the stable interface."""
+        return getattr(self, "_examples", None)
+
+    @property
     def holds_rows(self) -> bool:
-        return getattr(self, "_examples", None) is not None
+        return self.examples is not None
 
     def shareable(self) -> Self:
         """A copy with the same rules and none of the rows."""
         other = copy(self)
-        other._examples, other.updatable = None, False
+        other._examples, other.updatable, other._kept = None, False, {}
         return other
 
     def _learned(self) -> dict[str, Any]:
@@ -339,6 +355,7 @@ class StarClassifier(ClassifierMixin, Estimator):
             "classes": self._classes,
             "chances": self._chances,
             "target": self._target,
+            "kept": self._kept,
             "examples": kept
             and {"table": kept.table.to_state(), "labels": kept.labels, "weights": kept.weights},
         }
@@ -368,7 +385,7 @@ class StarClassifier(ClassifierMixin, Estimator):
         if not is_sound:
             raise ValueError("its rules, classes and chances contradict each other")
         self._rules, self._classes, self._chances = rules, classes, chances
-        self._target = learned["target"]
+        self._target, self._kept = learned["target"], dict(learned.get("kept", {}))
 
 
 def _places(labels: Iterable[Value | None], classes: list[Value]) -> Ints:

@@ -1,7 +1,8 @@
 """How well a classifier's labels match the truth, beside always giving the commonest."""
 
 import warnings
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,19 +14,19 @@ from sortal.table import Value
 from sortal.table.schema import value_name
 
 
-def agreement(truth: Sequence[Value], predicted: Sequence[Value]) -> dict[str, Any]:
-    """Accuracy, the majority baseline, and each class's rows and recall."""
-    names = list(map(value_name, truth))
-    right = np.array([a == value_name(b) for a, b in zip(names, predicted, strict=True)])
-    _, first, places = np.unique(np.array(names, object), return_index=True, return_inverse=True)
-    sizes, hits = np.bincount(places), np.bincount(places, right)
+def agreement(pairs: Mapping[tuple[Value, Value], int]) -> dict[str, Any]:
+    """Accuracy, the majority baseline, and each class's recall, from rows by truth and guess."""
+    sizes, hits = Counter[Value](), Counter[Value]()
+    for (truth, predicted), rows in pairs.items():
+        sizes[truth] += rows
+        hits[truth] += rows * (value_name(truth) == value_name(predicted))
     return {
-        "rows": len(truth),
-        "accuracy": float(right.mean()),
-        "baseline": float(sizes.max() / len(truth)),
+        "rows": sizes.total(),
+        "accuracy": hits.total() / sizes.total(),
+        "baseline": max(sizes.values()) / sizes.total(),
         "classes": [
-            {"label": truth[row], "rows": int(size), "recall": float(hit / size)}
-            for row, size, hit in zip(first, sizes, hits, strict=True)
+            {"label": label, "rows": sizes[label], "recall": hits[label] / sizes[label]}
+            for label in sorted(sizes, key=value_name)
         ],
     }
 
@@ -49,4 +50,4 @@ def cross_validated(model: Any, X: Any, y: Any, n_folds: int, seed: int) -> dict
             warnings.simplefilter("ignore", SortalWarning)
             fitted = clone(model).fit(X.filter(~held), y.filter(~held))
             predicted[held] = fitted.predict(X.filter(held)).tolist()
-    return {"folds": n_folds} | agreement(truth, predicted.tolist())
+    return {"folds": n_folds} | agreement(Counter(zip(truth, predicted.tolist(), strict=True)))

@@ -73,10 +73,11 @@ class Cells:
     out once for each different value, in frames of `raw`, `count` and stripped `text`.
     """
 
-    def __init__(self, raw: pl.Series) -> None:
+    def __init__(self, raw: pl.Series, counts: pl.DataFrame | None = None) -> None:
+        """With `counts` of its values, `raw` only stands for a longer column."""
         self.raw = raw
         self.plain = self._cast()
-        self._all: pl.DataFrame | None = None
+        self._all = None if counts is None else counts.with_columns(text=stripped(counts["raw"]))
         self.keys = self.plain is None and _are_keys(raw)
         """A long column of codes with nothing to tidy, whose values need not be counted."""
         self.odd: pl.DataFrame | None = None

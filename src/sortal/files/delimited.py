@@ -18,6 +18,7 @@ _SAMPLE_LINES = 100
 _SAMPLE_BYTES = 32_000
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _BOM = b"\xef\xbb\xbf"
+_HINT = re.compile(rb'"?sep=([,;\t|])"?[,;]*[\r\n]')  # Excel's way to name the separator
 
 
 class Mapped(mmap.mmap):
@@ -80,23 +81,51 @@ def _encoding(name: str, data: bytes) -> str:
     )
 
 
-def read_grid(
-    name: str, data: Data, options: ReadOptions, notes: list[str]
-) -> tuple[pl.DataFrame, Origin]:
-    """Return every record, blank ones and the header too, as text columns."""
-    text = to_utf8(name, data, options.encoding, notes)
-    marked = text is not data and len(text) != len(data)
-    hint = re.match(rb'"?sep=([,;\t|])"?[,;]*[\r\n]', text)  # Excel's way to name the separator
+def dialect_of(text: Data, options: ReadOptions, notes: list[str]) -> tuple[str, str]:
+    """The separator and the quote."""
+    hint = _HINT.match(text)
     given = options.separator or (hint[1].decode() if hint else None)
     separator, quote = _dialect(text, given, options.quote)
     if separator != "," and not options.separator:
         notes.append(f"Fields are separated by {_SEPARATORS[separator]}.")
-    text = _standard_line_ends(_standard_quotes(name, text, separator, quote), quote)
+    return separator, quote
+
+
+def line_count(text: bytes) -> int:
+    feeds = text.count(b"\n")
+    return feeds + text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else feeds
+
+
+def last_record_end(text: bytes, separator: str, quote: str) -> int:
+    """Where text that starts with a record can be cut, or 0. A line end may be inside quotes."""
+    end = max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1
+    if quote.encode() not in text or _quotes_are_regular(text[:end], separator, quote):
+        return end
+    q, s = re.escape(quote.encode()), re.escape(separator.encode())
+    padding = b"" if separator == " " else b" *"
+    opened = rb"%b%b[^%b]*+(?:%b%b[^%b]*+)*+" % (padding, q, q, q, q, q)
+    field = rb"(?>%b%b%b(?![^%b\r\n])|(?!%b\Z)[^%b\r\n]*+)" % (opened, q, padding, s, opened, s)
+    records = re.compile(rb"(?:%b(?:%b%b)*+(?:\r\n?|\n))*+" % (field, s, field))
+    return _end(records, text[:end], len(_BOM) * text.startswith(_BOM))
+
+
+def read_grid(
+    name: str, data: Data, options: ReadOptions, notes: list[str], before: int = 0, width: int = 0
+) -> tuple[pl.DataFrame, Origin]:
+    """Return every record, blank ones and the header too, as text columns.
+
+    For a later piece of a file, `before` is the lines above it and `width` that of the first.
+    """
+    text = to_utf8(name, data, options.encoding, notes)
+    marked = text is not data and len(text) != len(data)
+    hint = not before and _HINT.match(text)
+    separator, quote = dialect_of(text, options, notes)
+    text = _standard_line_ends(_standard_quotes(name, text, separator, quote, before), quote)
     if hint:
         text = text[text.find(b"\n", 0) :]
 
     counts = _field_counts(text, separator, quote)
-    width = max(counts)
+    width = max(width, *counts)
     limits.check_columns(name, width)
     if text[:1] == b"x" and text[1:2] in b"\x01^\x9c\xda":
         text = _BOM + text[:]  # polars would take a column named x^2 for the start of zlib data
@@ -113,12 +142,13 @@ def read_grid(
             truncate_ragged_lines=False,
         )
     except pl.exceptions.PolarsError as error:
-        raise TableError(_complaint(name, text[:], separator, quote, width, error)) from None
+        complaint = _complaint(name, text[:], separator, quote, width, error, before)
+        raise TableError(complaint) from None
 
     @cache
     def lines() -> pl.Series:
         spans = 1 + pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
-        return grid.select(spans.cum_sum() - spans + 1).to_series()
+        return grid.select(spans.cum_sum() - spans + 1 + before).to_series()
 
     def fields(record: int) -> int:
         return counts[record] if record < len(counts) else width
@@ -141,7 +171,7 @@ def _dialect(text: Data, separator: str | None, quote: str | None) -> tuple[str,
     return separator or ",", quote or '"'
 
 
-def _standard_quotes(name: str, text: Data, separator: str, quote: str) -> Data:
+def _standard_quotes(name: str, text: Data, separator: str, quote: str, before: int) -> Data:
     """Rewrite `a, "b"` and `5" nail` as RFC 4180 has them, which is all that polars reads."""
     mark = quote.encode()
     if text.find(mark, 0) < 0 or _quotes_are_regular(text, separator, quote):
@@ -163,8 +193,9 @@ def _standard_quotes(name: str, text: Data, separator: str, quote: str) -> Data:
             end = _end(bare, text, start)
             field = text[start:end]
             if field.lstrip().startswith(mark) and field.count(mark) == 1 and quote == '"':
+                line = before + len(text[: odd + 1].splitlines())
                 raise TableError(
-                    f"{name}, line {len(text[: odd + 1].splitlines())}: a quote opens and is not "
+                    f"{name}, line {line}: a quote opens and is not "
                     "closed at the end of a field. Close it, and double any quote inside."
                 )
             field = mark + field.replace(mark, mark * 2) + mark
@@ -208,13 +239,13 @@ def _field_counts(text: Data, separator: str, quote: str) -> list[int]:
 
 
 def _complaint(
-    name: str, text: bytes, separator: str, quote: str, width: int, error: Exception
+    name: str, text: bytes, separator: str, quote: str, width: int, error: Exception, before: int
 ) -> str:
     """Polars does not say which line it refused."""
     try:
         text.decode()
     except UnicodeDecodeError as broken:
-        line = text.count(b"\n", 0, broken.start) + 1
+        line = before + text.count(b"\n", 0, broken.start) + 1
         return (
             f"{name}, line {line} is not UTF-8. Save the file in one encoding, or use --encoding."
         )
@@ -224,8 +255,8 @@ def _complaint(
         for record in records:
             if len(record) > width + 1:
                 return (
-                    f"{name}, line {records.line_num}: {len(record)} fields, where the table has "
-                    f"{width}. Put quotes around a value that holds the separator."
+                    f"{name}, line {before + records.line_num}: {len(record)} fields, where the "
+                    f"table has {width}. Put quotes around a value that holds the separator."
                 )
     except csv.Error:
         pass

@@ -4,13 +4,17 @@ import io
 import json
 import re
 import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
+from xml.etree.ElementTree import ParseError
 
 import polars as pl
 
 from sortal.errors import TableError
-from sortal.files import limits
+from sortal.files import limits, sheets
 from sortal.files.delimited import to_utf8
 from sortal.files.options import ReadOptions, fold
 from sortal.files.source import Origin
@@ -28,8 +32,8 @@ def _reason(error: BaseException) -> str:
     return printable(str(error).strip().partition("\n")[0][:200].rstrip("."))
 
 
-def _counted(frame: pl.DataFrame, format: str) -> Loaded:
-    return frame, Origin(format, cache(lambda: pl.int_range(1, frame.height + 1, eager=True)))
+def _counted(n_rows: int, before: int = 0) -> Callable[[], pl.Series]:
+    return cache(lambda: pl.int_range(before + 1, before + n_rows + 1, eager=True))
 
 
 def read_excel(name: str, data: bytes, options: ReadOptions, notes: list[str]) -> Loaded:
@@ -37,15 +41,21 @@ def read_excel(name: str, data: bytes, options: ReadOptions, notes: list[str]) -
     import fastexcel
 
     try:
-        if data.startswith(b"PK"):
-            members = zipfile.ZipFile(io.BytesIO(data)).infolist()
-            limits.check_unpacked(name, sum(member.file_size for member in members))
+        archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
+        if archive:
+            limits.check_unpacked(name, sum(member.file_size for member in archive.infolist()))
         book = fastexcel.read_excel(data)
-        sheet = _table_sheet(name, book, options.sheet)
+        sheet, errors = _table_sheet(name, book, archive, options.sheet)
         title = sheet.name
         grid = sheet.to_polars()
         exact = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="float").to_polars()
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+    except (
+        fastexcel.FastExcelError,
+        zipfile.BadZipFile,
+        zlib.error,
+        ParseError,
+        KeyError,
+    ) as error:
         raise TableError(
             f"{name} is not a workbook that can be opened: {_reason(error)}. "
             "Save it again, without a password."
@@ -59,17 +69,23 @@ def read_excel(name: str, data: bytes, options: ReadOptions, notes: list[str]) -
         rounded = pl.col(column).cast(pl.Float64, strict=False) != exact[column]
         cell = pl.when(rounded).then(exact[column].cast(pl.String)).otherwise(pl.col(column))
         cells.append(cell.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1").alias(column))
-    return _counted(grid.select(cells), "excel")
+    grid = grid.select(cells)
+    for place, texts in errors.items():
+        grid.replace_column(place, grid.to_series(place).scatter([*texts], [*texts.values()]))
+    return grid, Origin("excel", _counted(grid.height))
 
 
-def _table_sheet(name: str, book: "ExcelReader", wanted: str | int | None) -> "ExcelSheet":
+def _table_sheet(
+    name: str, book: "ExcelReader", archive: zipfile.ZipFile | None, wanted: str | int | None
+) -> tuple["ExcelSheet", sheets.Errors]:
     """The first visible sheet, unless it is a few cells of cover before a far larger one."""
     best, size = None, 0
     for title in _sheets(name, book.sheet_names, wanted):
+        errors = sheets.surveyed(name, archive, title) if archive else {}
         sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
         cells = sheet.width * sheet.height
         if cells > 10 * size and (wanted is not None or sheet.visible == "visible"):
-            best, size = sheet, cells
+            best, size = (sheet, errors), cells
         if size > _COVER_CELLS:
             break
     if best is None:
@@ -93,15 +109,27 @@ def _sheets(name: str, titles: list[str], wanted: str | int | None) -> list[str]
 
 
 def read_parquet(name: str, data: bytes, options: ReadOptions, notes: list[str]) -> Loaded:
-    try:
+    with parquet_errors(name):
         limits.check_columns(name, len(pl.read_parquet_schema(io.BytesIO(data))))
         frame = pl.read_parquet(data)
+    return frame, parquet_origin(frame)
+
+
+def parquet_origin(frame: pl.DataFrame, rows_before: int = 0) -> Origin:
+    kinds = dict.fromkeys(frame.columns, "nominal")
+    return Origin("parquet", _counted(frame.height, rows_before), kinds=kinds)
+
+
+@contextmanager
+def parquet_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise TableError(
             f"{name} is not a whole Parquet file: {_reason(error)}. Export it again."
         ) from None
-    lines = _counted(frame, "parquet")[1].lines
-    return frame, Origin("parquet", lines, kinds=dict.fromkeys(frame.columns, "nominal"))
 
 
 def read_jsonl(name: str, data: bytes, options: ReadOptions, notes: list[str]) -> Loaded:

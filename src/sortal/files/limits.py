@@ -1,5 +1,7 @@
 """Limits on a table. Each is far above real use: past it, the file is almost surely misread."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from sortal.errors import TableError
@@ -9,6 +11,7 @@ MAX_COLUMNS = 50_000
 MAX_CELL_BYTES = 1_000_000
 MAX_DISTINCT = 1_000_000
 MAX_UNPACKED_BYTES = 4 * 2**30
+MAX_SPARSE_CELLS = 5_000_000
 
 
 def check_columns(name: str, count: int) -> None:
@@ -27,16 +30,27 @@ def check_unpacked(name: str, size: int) -> None:
         )
 
 
-def check_distinct(name: str, table: pl.DataFrame) -> None:
+def check_sheet(name: str, title: str, area: int, filled: int, corners: list[str]) -> None:
+    if area > max(MAX_SPARSE_CELLS, 50 * filled):
+        raise TableError(
+            f"{name}, sheet {quoted(title)} reaches to {' and '.join(corners)}: {area:,} cells, "
+            f"of which {filled:,} are filled. The limit for so empty a sheet is "
+            f"{MAX_SPARSE_CELLS:,}. Delete the stray cell, or save the table as CSV."
+        )
+
+
+def check_distinct(name: str, batches: Iterable[pl.DataFrame]) -> None:
     """Refuse a text column with too many values to learn from.
 
     Call this on the columns that will be used: a long table may well carry a long identifier.
     """
-    if table.height <= MAX_DISTINCT:
-        return
-    for column in table.select(pl.col(pl.String)):
-        if (count := column.drop_nulls().n_unique()) > MAX_DISTINCT:
-            raise TableError(
-                f"{name}: column {quoted(column.name)} has {count:,} different values, and the "
-                f"limit is {MAX_DISTINCT:,}. Leave it out with --ignore."
-            )
+    seen: dict[str, pl.Series] = {}
+    for batch in batches:
+        for column in batch.select(pl.col(pl.String)):
+            hashes = column.drop_nulls().hash()
+            seen[column.name] = hashes.append(seen.get(column.name, hashes.clear())).unique()
+            if len(seen[column.name]) > MAX_DISTINCT:
+                raise TableError(
+                    f"{name}: column {quoted(column.name)} has more different values than the "
+                    f"limit of {MAX_DISTINCT:,}. Leave it out with --ignore."
+                )

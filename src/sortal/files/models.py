@@ -5,6 +5,9 @@ import logging
 import os
 import zipfile
 import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -36,7 +39,10 @@ def save(model: Estimator, path: str | os.PathLike[str], shareable: bool = False
     """
     if type(model).__name__ not in ESTIMATORS:
         raise SortalError(f"Only sortal's own models can be saved, not a {type(model).__name__}.")
-    model = model.shareable() if shareable else model
+    if shareable:
+        from sortal.estimators.updating import forget_small_updates
+
+        forget_small_updates(model := model.shareable())
     document = {"format": "sortal", "version": FORMAT_VERSION, "model": type(model).__name__}
     document |= model.to_state()
     with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
@@ -55,9 +61,26 @@ def save(model: Estimator, path: str | os.PathLike[str], shareable: bool = False
         write(_DOCUMENT, json.dumps(document, default=stored).encode())
     if model.holds_rows:
         logger.warning(
-            "%s holds the rows that the model learned. To pass it on, save it as shareable.",
+            "%s holds the rows that the model learned. To pass it on, save it as shareable "
+            "(--shareable, or shareable=True).",
             printable(os.fspath(path)),
         )
+
+
+@contextmanager
+def locked(path: str | os.PathLike[str], waiting: Callable[[], None]) -> Iterator[None]:
+    """Take turns with others who load, change and save this model. A killed process lets go."""
+    from filelock import FileLock, Timeout
+
+    target = Path(path).resolve(strict=True)
+    lock = FileLock(target.with_name(f".{target.name}.lock"))
+    try:
+        turn = lock.acquire(blocking=False)
+    except Timeout:
+        waiting()
+        turn = lock.acquire()
+    with turn:
+        yield
 
 
 def load(path: str | os.PathLike[str]) -> Any:

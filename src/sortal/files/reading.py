@@ -8,16 +8,18 @@ import os
 import re
 import sys
 import unicodedata
+import warnings
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import polars as pl
 
-from sortal.errors import TableError
+from sortal.errors import SortalWarning, TableError
 from sortal.files import delimited, formats, limits
 from sortal.files.columns import (
     Cells,
@@ -54,11 +56,16 @@ def read_table(source: Readable, **options: Any) -> pl.DataFrame:
 
     `source` is a path, an open file, or "-" for standard input, and may be gzipped. The options
     are the fields of `ReadOptions`. Holes are null. A file that can be read in two ways raises
-    `TableError`, naming the option that settles it. `read_source` also tells what was assumed.
+    `TableError`, naming the option that settles it. Rows that are left out, such as totals, give a
+    `SortalWarning`. `read_source` also tells what else was assumed.
 
     >>> read_table("sales.csv", decimal=",", nominal=["store"])  # doctest: +SKIP
     """
-    return read_source(source, ReadOptions(**options)).table
+    found = read_source(source, ReadOptions(**options))
+    for note in found.notes:
+        if note.startswith("Left out") and "empty column" not in note:
+            warnings.warn(f"{found.name}: {note}", SortalWarning, stacklevel=2)
+    return found.table
 
 
 def read_source(
@@ -68,48 +75,106 @@ def read_source(
 
     `known` gives a model's columns their kinds: nominal, ordinal, boolean, numeric or date.
     """
+    return read_content(*_load(source), options, known or {})
+
+
+def read_content(
+    name: str, data: delimited.Data, options: ReadOptions, known: Mapping[str, str]
+) -> Source:
+    if not re.search(rb"\S", data):
+        raise TableError(f"{name} is empty.")
     notes: list[str] = []
-    name, data = _load(source)
-    suffix = Path(name.lower().removesuffix(".gz")).suffix
-    if suffix == ".tsv" and options.separator is None and b"\t" in data[:65536]:
-        options = replace(options, separator="\t")
-    format = options.format or _format(suffix, data)
+    options, format = format_of(name, data, options)
     if format == "csv":
         frame, origin = delimited.read_grid(name, data, options, notes)
     else:
         frame, origin = _LOADERS[format](name, data[:], options, notes)
-    del data
     if origin.format in ("csv", "excel"):
-        body = find_body(name, frame, origin, options, {fold(k) for k in known or ()}, notes)
+        body = find_body(name, frame, origin, options, {fold(k) for k in known}, notes)
     else:
-        body = Body(frame, frame.columns, pl.int_range(frame.height, eager=True))
-    limits.check_columns(name, body.cells.width)
-    if body.cells.is_empty():
-        raise TableError(f"{name} has no rows of data.")
-    names = _column_names(body.header, notes)
-    raw = body.cells.rename(dict(zip(body.cells.columns, names, strict=True)))
-    declared = {new: origin.kinds.get(old) for new, old in zip(names, body.header, strict=True)}
-    wanted = _wanted(name, names, options, known or {})
+        body = Body.whole(frame)
+    columns = Columns.of(name, body, origin, options, known, notes)
+    raw = columns.named(body)
     context = Context(raw, options, origin.separator)
+    remarks: dict[str, list[str]] = {title: [] for title in columns.names}
 
-    def read(column: pl.Series) -> tuple[pl.Series, Reading, list[str]]:
-        try:
-            return _read_column(column, context, wanted.get(column.name), declared[column.name])
-        except MisfitError as misfit:
-            raise _located(name, origin, body.records, column, misfit) from None
+    def read(column: pl.Series) -> tuple[pl.Series, Reading]:
+        with locating(name, [(body, origin)], columns, column.name):
+            text, kind = columns.to_parse(column, options)
+            if text is None:
+                return standard(column), Reading("stored")
+            cells = Cells(text)
+            reading = decide(cells, context, kind, remarks[column.name])
+            return apply_reading(reading, cells).rename(column.name), reading
 
     pool = ThreadPoolExecutor(pl.thread_pool_size())
     try:
-        columns, readings, remarks = zip(*pool.map(read, raw.get_columns()), strict=True)
+        table, readings = zip(*pool.map(read, raw.get_columns()), strict=True)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # so that Ctrl-C need not wait
-    notes += _column_notes(names, remarks)
-    header = [
-        old if old.strip() or any(body.header) else new
-        for new, old in zip(names, body.header, strict=True)
-    ]
-    by_name = dict(zip(names, readings, strict=True))
-    return Source(name, pl.DataFrame(columns), raw, notes, header, by_name, origin, body.records)
+    notes += column_notes(remarks)
+    by_name = dict(zip(columns.names, readings, strict=True))
+    return Source(
+        name, pl.DataFrame(table), raw, notes, columns.header, by_name, origin, body.records
+    )
+
+
+class Columns(NamedTuple):
+    """A file's columns: their tidy names, those typed, and the kinds asked for and declared."""
+
+    names: list[str]
+    header: list[str]
+    wanted: dict[str, str]
+    declared: dict[str, str | None]
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        body: Body,
+        origin: Origin,
+        options: ReadOptions,
+        known: Mapping[str, str],
+        notes: list[str],
+    ) -> "Columns":
+        limits.check_columns(name, body.cells.width)
+        if body.cells.is_empty():
+            raise TableError(f"{name} has no rows of data.")
+        names = _column_names(body.header, notes)
+        pairs = list(zip(names, body.header, strict=True))
+        header = [old if old.strip() or any(body.header) else new for new, old in pairs]
+        declared = {new: origin.kinds.get(old) for new, old in pairs}
+        return cls(names, header, _wanted(name, names, options, known), declared)
+
+    def named(self, body: Body) -> pl.DataFrame:
+        return body.cells.rename(dict(zip(body.cells.columns, self.names, strict=True)))
+
+    def to_parse(self, raw: pl.Series, options: ReadOptions) -> tuple[pl.Series | None, str | None]:
+        """A column as text, or None if its stored type will do; and the kind that it must have."""
+        column, wanted, declared = standard(raw), self.wanted.get(raw.name), self.declared[raw.name]
+        if column.dtype != pl.String:
+            stored = "numeric" if column.dtype.is_numeric() else "date"
+            stored = "boolean" if column.dtype == pl.Boolean else stored
+            fits = wanted in (None, stored) or (wanted, stored) == ("forced", "numeric")
+            if fits and not (options.missing and stored == "numeric"):
+                return None, stored
+            column, declared = _spelled(column), stored
+        elif raw.dtype != pl.String:
+            declared = "nominal"
+        if (column.str.len_bytes().max() or 0) > limits.MAX_CELL_BYTES:  # type: ignore[operator]
+            raise MisfitError(
+                column.filter(column.str.len_bytes() > limits.MAX_CELL_BYTES)[0],
+                f"is longer than the limit of {limits.MAX_CELL_BYTES:,} bytes for a cell. "
+                "Look for a misplaced quote, or remove the column.",
+            )
+        return column, wanted or declared
+
+
+def typed(raw: pl.Series, reading: Reading) -> pl.Series:
+    """Read a batch of a column in the way that was decided for all of it."""
+    if reading.kind == "stored":
+        return standard(raw)
+    return apply_reading(reading, Cells(_spelled(standard(raw)))).rename(raw.name)
 
 
 def _load(source: Readable) -> tuple[str, delimited.Data]:
@@ -126,11 +191,7 @@ def _load(source: Readable) -> tuple[str, delimited.Data]:
     else:
         name, content = printable(str(getattr(source, "name", "the input"))), source.read()
     data = content.encode() if isinstance(content, str) else content
-    if data[:2] == b"\x1f\x8b":
-        data = _gunzip(name, data[:])
-    if not re.search(rb"\S", data):
-        raise TableError(f"{name} is empty.")
-    return name, data
+    return name, _gunzip(name, data[:]) if data[:2] == b"\x1f\x8b" else data
 
 
 def _content(path: Path) -> delimited.Data:
@@ -150,8 +211,20 @@ def _gunzip(name: str, data: bytes) -> bytes:
                 limits.check_unpacked(name, unpacked.tell() + len(chunk))
                 unpacked.write(chunk)
     except (OSError, EOFError, zlib.error) as error:
-        raise TableError(f"{name} is not a whole gzip file: {error}. Copy it again.") from None
+        raise broken_gzip(name, error) from None
     return unpacked.getvalue()
+
+
+def broken_gzip(name: str, error: Exception) -> TableError:
+    return TableError(f"{name} is not a whole gzip file: {error}. Copy it again.")
+
+
+def format_of(name: str, data: delimited.Data, options: ReadOptions) -> tuple[ReadOptions, str]:
+    """The options, with the separator that a file's name implies, and its format."""
+    suffix = Path(name.lower().removesuffix(".gz")).suffix
+    if suffix == ".tsv" and options.separator is None and b"\t" in data[:65536]:
+        options = replace(options, separator="\t")
+    return options, options.format or _format(suffix, data)
 
 
 def _format(suffix: str, data: delimited.Data) -> str:
@@ -216,53 +289,35 @@ def _wanted(
     return wanted | said
 
 
-def _read_column(
-    raw: pl.Series, context: Context, wanted: str | None, declared: str | None
-) -> tuple[pl.Series, Reading, list[str]]:
-    notes: list[str] = []
-    column = standard(raw)
-    if column.dtype != pl.String:
-        stored = "numeric" if column.dtype.is_numeric() else "date"
-        stored = "boolean" if column.dtype == pl.Boolean else stored
-        fits = wanted in (None, stored) or (wanted, stored) == ("forced", "numeric")
-        if fits and not (context.options.missing and stored == "numeric"):
-            return column, Reading("stored"), notes
-        wanted = wanted or stored
-        column = _spelled(column)
-    elif raw.dtype != pl.String:
-        declared = "nominal"
-    if (column.str.len_bytes().max() or 0) > limits.MAX_CELL_BYTES:  # type: ignore[operator]
-        raise MisfitError(
-            column.filter(column.str.len_bytes() > limits.MAX_CELL_BYTES)[0],
-            f"is longer than the limit of {limits.MAX_CELL_BYTES:,} bytes for a cell. "
-            "Look for a misplaced quote, or remove the column.",
-        )
-    cells = Cells(column)
-    reading = decide(cells, context, wanted or declared, notes)
-    return apply_reading(reading, cells).rename(raw.name), reading, notes
-
-
 def _spelled(column: pl.Series) -> pl.Series:
     """A code that holes turned into 12.0 is 12 again."""
     text = as_text(column)
-    whole = column.dtype.is_float() and (column == column.floor()).all()
-    return text.str.strip_suffix(".0") if whole else text
+    return text.str.strip_suffix(".0") if column.dtype.is_float() else text
 
 
-def _located(
-    name: str, origin: Origin, records: pl.Series, column: pl.Series, misfit: MisfitError
-) -> TableError:
-    row = _spelled(standard(column)).index_of(misfit.value) or 0
-    return TableError(
-        f"{name}, {origin.place(records[row])}, column {quoted(column.name)}: "
-        f"{quoted(misfit.value.strip())} {misfit}"
-    )
+@contextmanager
+def locating(
+    name: str, pieces: Iterable[tuple[Body, Origin]], columns: Columns, title: str
+) -> Iterator[None]:
+    """Say where in these pieces of a file the cell is that does not fit its column."""
+    try:
+        yield
+    except MisfitError as misfit:
+        place = ""
+        for body, origin in pieces:
+            row = _spelled(standard(columns.named(body)[title])).index_of(misfit.value)
+            if row is not None:
+                place = f", {origin.place(body.records[row])}"
+                break
+        raise TableError(
+            f"{name}{place}, column {quoted(title)}: {quoted(misfit.value.strip())} {misfit}"
+        ) from None
 
 
-def _column_notes(names: list[str], remarks: Sequence[list[str]]) -> list[str]:
+def column_notes(remarks: Mapping[str, list[str]]) -> list[str]:
     """Say each thing once, however many columns it is true of."""
     columns: dict[str, list[str]] = {}
-    for name, said in zip(names, remarks, strict=True):
+    for name, said in remarks.items():
         for remark in said:
             columns.setdefault(remark, []).append(quoted(name))
     return [

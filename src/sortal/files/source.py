@@ -24,9 +24,12 @@ class Origin:
     fields: Callable[[int], int] = lambda record: MAX_COLUMNS
     """How many fields one of the first records has, empty ones included."""
 
+    @property
+    def unit(self) -> str:
+        return "row" if self.format in ("excel", "parquet") else "line"
+
     def place(self, record: int) -> str:
-        unit = "row" if self.format in ("excel", "parquet") else "line"
-        return f"{unit} {self.lines()[record]}"
+        return f"{self.unit} {self.lines()[record]}"
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import datetime
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO
 
 import polars as pl
@@ -17,17 +17,19 @@ from sortal.text import quoted
 _ROWS, _COLUMNS, _CHARACTERS = 1_048_576, 16_384, 32_767
 _INSTEAD = "Write .csv or .parquet instead."
 
+# Its title, its values and, optionally, the text to show where a value is null.
+Column = tuple[str, pl.Series, pl.Series | None]
 
-def write_workbook(
-    stream: BinaryIO, header: list[str], columns: Sequence[tuple[pl.Series, pl.Series | None]]
-) -> None:
-    """Each column is its values and, optionally, the text to show where a value is null."""
-    height = len(columns[0][0])
-    if height >= _ROWS or len(columns) > _COLUMNS:
+
+def check_size(height: int, width: int) -> None:
+    if height >= _ROWS or width > _COLUMNS:
         raise TableError(
             f"A sheet holds {_ROWS - 1:,} rows and {_COLUMNS:,} columns, and this table has "
-            f"{height:,} and {len(columns):,}. {_INSTEAD}"
+            f"{height:,} and {width:,}. {_INSTEAD}"
         )
+
+
+def write_workbook(stream: BinaryIO, batches: Iterable[Sequence[Column]]) -> None:
     buffer = io.BytesIO()
     book = xlsxwriter.Workbook(buffer, {"in_memory": True})
     sheet = book.add_worksheet()
@@ -36,22 +38,34 @@ def write_workbook(
         datetime.date: book.add_format({"num_format": "yyyy-mm-dd"}),
         datetime.datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
     }
-    for position, (title, (values, text)) in enumerate(zip(header, columns, strict=True)):
-        if values.dtype.is_temporal():
-            sheet.set_column(position, position, 19)  # a date that does not fit shows as ####
-        cells = (as_text(values) if values.dtype == pl.Duration else standard(values)).to_list()
-        if text is not None:
-            cells = [old if new is None else new for new, old in zip(cells, text, strict=True)]
-        for row, cell in enumerate([title, *cells]):
-            if isinstance(cell, str) and len(cell) > _CHARACTERS:
-                raise TableError(
-                    f"Row {row + 1}, column {quoted(title)}: {quoted(cell)} is longer than the "
-                    f"{_CHARACTERS:,} characters that a sheet's cell holds. {_INSTEAD}"
-                )
-            if cell is not None and cell != "":
-                _write_cell(sheet, row, position, cell, styles)
+    top = 0
+    for columns in batches:
+        height = len(columns[0][1])
+        check_size(top + height, len(columns))
+        for position, column in enumerate(columns):
+            _write_column(sheet, top, position, column, styles)
+        top += height
     book.close()
     stream.write(buffer.getbuffer())
+
+
+def _write_column(
+    sheet: Any, top: int, position: int, column: Column, styles: dict[type, Any]
+) -> None:
+    title, values, text = column
+    if values.dtype.is_temporal():
+        sheet.set_column(position, position, 19)  # a date that does not fit shows as ####
+    cells = (as_text(values) if values.dtype == pl.Duration else standard(values)).to_list()
+    if text is not None:
+        cells = [old if new is None else new for new, old in zip(cells, text, strict=True)]
+    for row, cell in [(0, title), *enumerate(cells, top + 1)]:
+        if isinstance(cell, str) and len(cell) > _CHARACTERS:
+            raise TableError(
+                f"Row {row + 1}, column {quoted(title)}: {quoted(cell)} is longer than the "
+                f"{_CHARACTERS:,} characters that a sheet's cell holds. {_INSTEAD}"
+            )
+        if cell is not None and cell != "":
+            _write_cell(sheet, row, position, cell, styles)
 
 
 def _write_cell(sheet: Any, row: int, column: int, cell: object, styles: dict[type, Any]) -> None:

@@ -1,16 +1,21 @@
 """Write the rows of a source again, with results beside them."""
 
+import errno
 import gzip
 import io
 import os
 import sys
+import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from sortal.errors import TableError
 from sortal.files.atomic import replacing
+from sortal.files.batches import TableFile
 from sortal.files.columns import Reading, as_text, stripped
 from sortal.files.numerals import ANY_NUMBER
 from sortal.files.options import fold
@@ -20,6 +25,9 @@ from sortal.text import printable
 _SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".jsonl", ".ndjson", ".xlsx")
 _ISO_DATE = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?$"
 _BATCH = 100_000
+
+# A batch, the columns to add to it, and the values for its holes.
+Result = tuple[Source, pl.DataFrame, pl.DataFrame | None]
 
 
 def output_format(path: str | os.PathLike[str]) -> str:
@@ -59,58 +67,119 @@ def write_table(
     elsewhere. The suffix chooses the format; "-" is CSV on standard output. A file is replaced
     in one step, or not at all.
     """
-    suffix = output_format(path)
-    fills = {column.name: column for column in (() if replaced is None else replaced)}
-    if any(len(column) != source.raw.height for column in (*added, *fills.values())):
-        raise ValueError("added and replaced must have one row for each row of the source")
-    if unknown := fills.keys() - set(source.raw.columns):
-        raise ValueError(f"replaced has columns that the source lacks: {sorted(unknown)}")
-    fills = {
-        name: pl.select(pl.when(source.table[name].is_null()).then(fill)).to_series().rename(name)
-        for name, fill in fills.items()
-    }
-    fills = {name: fill for name, fill in fills.items() if fill.count()}
-    added = added.rename(dict(zip(added.columns, added_names(source, added), strict=True)))
+    write_batches(path, TableFile.of(source), [(source, added, replaced)])
 
+
+def write_batches(path: str | os.PathLike[str], file: TableFile, results: Iterable[Result]) -> None:
+    """As `write_table`, for each batch of a file in turn. Only one is in memory at a time."""
+    suffix = output_format(path)
+    batches = (_Batch.of(*result) for result in results)
     if os.fspath(path) == "-":
-        _print(_text_frame(source, added, fills, suffix), _separator(source, suffix))
+        for number, batch in enumerate(batches):
+            _print(_text_frame(*batch, suffix)[bool(number) :], _separator(file.first, suffix))
         return
     with replacing(path) as stream:
         if os.fspath(path).lower().endswith(".gz"):
             # Without a name or a time inside, the same table gives the same bytes.
             with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
-                _write(packed, suffix, source, added, fills)  # type: ignore[arg-type]
+                _write(packed, suffix, file, batches, Path(path))  # type: ignore[arg-type]
         else:
-            _write(stream, suffix, source, added, fills)
+            _write(stream, suffix, file, batches, Path(path))
+
+
+class _Batch(NamedTuple):
+    source: Source
+    added: pl.DataFrame
+    fills: dict[str, pl.Series]
+
+    @classmethod
+    def of(cls, source: Source, added: pl.DataFrame, replaced: pl.DataFrame | None) -> "_Batch":
+        fills = {column.name: column for column in (() if replaced is None else replaced)}
+        if any(len(column) != source.raw.height for column in (*added, *fills.values())):
+            raise ValueError("added and replaced must have one row for each row of the source")
+        if unknown := fills.keys() - set(source.raw.columns):
+            raise ValueError(f"replaced has columns that the source lacks: {sorted(unknown)}")
+        fills = {
+            name: pl.select(pl.when(source.table[name].is_null()).then(fill).alias(name))[name]
+            for name, fill in fills.items()
+        }
+        added = added.rename(dict(zip(added.columns, added_names(source, added), strict=True)))
+        return cls(source, added, {name: fill for name, fill in fills.items() if fill.count()})
 
 
 def _write(
-    stream: BinaryIO, suffix: str, source: Source, added: pl.DataFrame, fills: dict[str, pl.Series]
+    stream: BinaryIO, suffix: str, file: TableFile, batches: Iterator[_Batch], path: Path
 ) -> None:
     # Polars writes to memory and Python to the file, so that a full disk is an OSError with its
     # number, and Ctrl-C is heard between batches.
     if suffix == ".xlsx":
-        from sortal.files.workbook import write_workbook
+        from sortal.files.workbook import check_size, write_workbook
 
-        pairs = [_cells(source, name, fills.get(name)) for name in source.raw.columns]
-        pairs += [(column, None) for column in added]
-        write_workbook(stream, source.header + added.columns, pairs)
-    elif suffix in (".parquet", ".jsonl", ".ndjson"):
-        columns = [_typed(source, name, fills.get(name)) for name in source.raw.columns]
-        frame = pl.DataFrame([*columns, *added])
-        if suffix == ".parquet":
-            buffer = io.BytesIO()
-            frame.write_parquet(buffer)
-            stream.write(buffer.getbuffer())
-        else:
+        check_size(file.n_rows, file.first.raw.width)
+        write_workbook(stream, map(_sheet_columns, batches))
+    elif suffix == ".parquet":
+        _write_parquet(stream, _typed_frames(file, batches), file.is_large, path)
+    elif suffix in (".jsonl", ".ndjson"):
+        for frame in _typed_frames(file, batches):
             frame = frame.with_columns(as_text(c) for c in frame if c.dtype == pl.Binary)
-            for batch in frame.iter_slices(_BATCH):
-                stream.write(batch.write_ndjson().encode())
+            for rows in frame.iter_slices(_BATCH):
+                stream.write(rows.write_ndjson().encode())
     else:
-        if source.origin.marked:
+        if file.first.origin.marked:
             stream.write(b"\xef\xbb\xbf")
-        for batch in _text_frame(source, added, fills, suffix).iter_slices(_BATCH):
-            stream.write(_csv(batch, _separator(source, suffix)).encode())
+        for number, batch in enumerate(batches):
+            for rows in _text_frame(*batch, suffix)[bool(number) :].iter_slices(_BATCH):
+                stream.write(_csv(rows, _separator(file.first, suffix)).encode())
+
+
+def _sheet_columns(batch: _Batch) -> list[tuple[str, pl.Series, pl.Series | None]]:
+    source, added, fills = batch
+    titles = zip(source.header, source.raw.columns, strict=True)
+    own = [(title, *_cells(source, name, fills.get(name))) for title, name in titles]
+    return own + [(column.name, column, None) for column in added]
+
+
+def _typed_frames(file: TableFile, batches: Iterator[_Batch]) -> Iterator[pl.DataFrame]:
+    """For a format that has one type a column: typed if that loses nothing in any batch."""
+    raw, table = file.first.raw, file.first.table
+    parsed = {c.name for c in raw if c.dtype == pl.String != table[c.name].dtype}
+    for source in file.sources("Choosing types") if parsed else ():
+        parsed = {name for name in parsed if _loses_nothing(source, name)}
+    for source, added, fills in batches:
+        columns = [_typed(source, name, fills.get(name), name in parsed) for name in raw.columns]
+        yield pl.DataFrame([*columns, *added])
+
+
+def _write_parquet(
+    stream: BinaryIO, frames: Iterator[pl.DataFrame], is_large: bool, path: Path
+) -> None:
+    def packed(frame: pl.DataFrame) -> memoryview:
+        frame.write_parquet(buffer := io.BytesIO())
+        return buffer.getbuffer()
+
+    if not is_large:
+        stream.write(packed(next(frames)))
+        return
+    # A late fill may widen a column's type, so the batches are joined once all are known.
+    beside = path.resolve().parent if path.is_file() or not path.exists() else None
+    with tempfile.TemporaryDirectory(prefix=".sortal-", dir=beside) as folder:
+        parts, schemas = [], []
+        for number, frame in enumerate(frames):
+            parts.append(Path(folder, f"{number}.parquet"))
+            parts[-1].write_bytes(packed(frame))
+            schemas.append(frame.clear())
+        schema = pl.concat(schemas, how="vertical_relaxed").schema
+
+        def read(*_: object) -> Iterator[pl.DataFrame]:
+            for part in parts:
+                yield pl.read_parquet(part.read_bytes()).cast(schema)
+                part.unlink()
+
+        joined = register_io_source(read, schema=schema)
+        try:
+            joined.sink_parquet(stream, row_group_size=_BATCH)
+        except pl.exceptions.ComputeError as error:  # how polars passes on a failed write
+            raise OSError(errno.EIO, str(error).splitlines()[0]) from error
 
 
 def _csv(batch: pl.DataFrame, separator: str) -> str:
@@ -208,18 +277,18 @@ def _is_faithful(source: Source, name: str) -> pl.Series:
     return text.str.contains(_ISO_DATE).fill_null(False) & typed.is_not_null()
 
 
-def _typed(source: Source, name: str, fill: pl.Series | None) -> pl.Series:
-    """A column for a format that has one type a column: typed if that loses nothing."""
-    raw, typed = source.raw[name], source.table[name]
+def _loses_nothing(source: Source, name: str) -> bool:
+    holes = source.readings[name].holes.among(stripped(source.raw[name])).fill_null(True)
+    return (holes | _is_faithful(source, name)).all()
+
+
+def _typed(source: Source, name: str, fill: pl.Series | None, parsed: bool = False) -> pl.Series:
+    raw = source.raw[name]
     if raw.dtype == pl.Duration and fill is not None:
         fill = (fill * 1e6).cast(pl.Int64).cast(pl.Duration("us"))
     if raw.dtype != pl.String:
         return _filled(raw, fill)
-    if typed.dtype != pl.String:
-        holes = source.readings[name].holes.among(stripped(raw)).fill_null(True)
-        if (holes | _is_faithful(source, name)).all():
-            return _filled(typed, fill)
-    return _text(source, name, fill)
+    return _filled(source.table[name], fill) if parsed else _text(source, name, fill)
 
 
 def _cells(source: Source, name: str, fill: pl.Series | None) -> tuple[pl.Series, pl.Series | None]:
