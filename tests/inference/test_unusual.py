@@ -48,3 +48,15 @@ def test_names_are_not_surprising_and_a_changed_constant_is():
     report = Cobweb().fit(table[::2]).unusual(table.assign(legs=[2] * 343 + [3]), n=20)
     assert report.iloc[0][["row", "column"]].tolist() == [343, "legs"]
     assert "name" not in set(report["column"])
+
+
+def test_a_wide_table_is_judged_by_each_columns_best_predictors():
+    random = np.random.default_rng(0)
+    kind = random.integers(3, size=150)
+    table = pd.DataFrame(4 * random.normal(size=(3, 140))[kind] + random.normal(size=(150, 140)))
+    table = table.add_prefix("c").assign(kind=kind.astype(str))
+    table.loc[7, "kind"], table.loc[9, "c100"] = str((kind[7] + 1) % 3), 300
+    model = Cobweb().fit(table)
+    assert model.unusual(n=1).iloc[0][["row", "column"]].tolist() == [9, "c100"]
+    assert model.predict_column(table, "kind")["value"].tolist() == kind.astype(str).tolist()
+    assert (model.predict_column(table, "kind", method="leaf")["value"] == table.kind).mean() > 0.95

@@ -1,6 +1,7 @@
 """A learned model: the rows, their scales, the tree over them and the rule of membership."""
 
 import copy
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -74,6 +75,17 @@ class Hierarchy:
             lasting={},
             cache={},
         )
+
+    def narrowed(self, names: Iterable[str]) -> Self:
+        """A view that counts only some columns, in the same nodes."""
+        schema, (table, weights, positions) = self.schema.narrowed(names), self.store.contents()
+        store = RowStore(table.narrowed(schema), weights, positions, self.settings)
+        measures = scales.unmeasured(len(schema.ordered))
+        measures[:, : len(schema.ordered)] = self.tree.rows.scales[
+            :, self.schema.places(schema.ordered)
+        ]
+        tree = self.tree.recounted(store.rows(measures))
+        return replace(self, store=store, tree=tree, lasting={}, cache={})
 
     def probe(self, table: Table) -> Rows:
         """Other rows, in the form that the tree counts its own."""

@@ -6,6 +6,7 @@ from sortal.arrays import Ints
 from sortal.table import Table
 
 MOST_ROWS = 4000
+MOST_CELLS = 1_000_000
 MOST_VALUES = 64
 
 # A column that says nothing alone may still say something with others.
@@ -14,7 +15,8 @@ LEAST = 0.02
 
 class Associations:
     def __init__(self, table: Table) -> None:
-        table = table.take(slice(None, None, 1 + len(table) // MOST_ROWS))
+        most = np.clip(MOST_CELLS // len(table.schema.attributes), MOST_ROWS // 8, MOST_ROWS)
+        table = table.take(slice(None, None, 1 + len(table) // most))
         self._names = sorted(a.name for a in table.schema.attributes)
         self._bins = np.zeros((len(self._names), len(table)), np.int64)  # 0 is a hole
         for bins, name in zip(self._bins, self._names, strict=True):

@@ -43,7 +43,12 @@ class Mixture(NamedTuple):
 
 
 class Engine:
-    def __init__(self, model: Hierarchy, target: Attribute) -> None:
+    def __init__(self, model: Hierarchy, target: Attribute, columns: Sequence[str] = ()) -> None:
+        """With `columns`, only they bear on the target, and the others cost nothing."""
+        self._is_narrow = bool(columns)
+        if columns:
+            model = model.narrowed([target.name, *columns])
+            target = model.schema.by_name[target.name]
         self.model, self.target, layout = model, target, model.store.layout
         self._places, self._n_nominal = np.argsort(layout.columns), padded(len(layout.room))
         self.n_lanes = self._n_nominal + padded(layout.n_numeric)
@@ -71,12 +76,17 @@ class Engine:
         self._vectors[id(weights)] = weights, vector
         return vector
 
+    def own(self, table: Table) -> Table:
+        """The columns that this engine looks at."""
+        return table.narrowed(self.model.schema) if self._is_narrow else table
+
     def n_slots(self, budget: int) -> int:
         """The root and the groups are met whatever the budget."""
         return 2 + min(self._n_groups + budget, 2 * self.model.store.size)
 
     def explore(self, query: Query, recipe: Recipe, keep_terms: bool = False) -> Mixture:
         model, layout = self.model, self.model.store.layout
+        query = query._replace(table=self.own(query.table))
         n_rows, n_slots, n_nominal = len(query.table), self.n_slots(recipe.budget), self._n_nominal
         work = search.Work(
             np.ones((n_slots, n_nominal)),
@@ -132,7 +142,7 @@ class Engine:
         for part, field in enumerate(fields):
             slots[field][:, 1] = lines[places, self._known_at + part * width]
         lengths = np.full(len(nodes), 2, np.int32)
-        return Mixture(Query.of(table), slots, lengths, np.empty(0), np.empty(0), 0.0)
+        return Mixture(Query.of(self.own(table)), slots, lengths, np.empty(0), np.empty(0), 0.0)
 
     def frequencies(self, mixed: Mixture) -> Floats:
         """The probability of each of a coded target's values, for each row."""

@@ -14,7 +14,7 @@ from sortal.cobweb.layout import MOST_COUNTERS
 from sortal.errors import SortalError
 from sortal.inference.association import Associations
 from sortal.inference.engine import Engine, Mixture, Query
-from sortal.inference.recipe import Recipe
+from sortal.inference.recipe import Recipe, Weights
 from sortal.inference.tuning import QUICK, THOROUGH, Effort, tune
 from sortal.parallel import in_threads, slices
 from sortal.table import Attribute, Table
@@ -23,6 +23,9 @@ METHODS = ("mixture", "basic", "leaf")
 
 # Rows for one call of a kernel: few enough for their slots to stay in the cache.
 ROWS = 256
+
+# In a table of over twice as many columns, each is predicted from this many of the others.
+BEST_COLUMNS = 63
 
 
 class Guess(NamedTuple):
@@ -54,13 +57,24 @@ class Predictor:
         self.n_jobs = n_jobs
         return self
 
-    def engine(self, target: Attribute) -> Engine:
-        if target.name not in self._engines:
-            engine = Engine(self.model, target)
-            if not engine.is_known:
-                raise SortalError(f"No learned row has a value in column {target.name!r}.")
-            self._engines[target.name] = engine
-        return self._engines[target.name]
+    def engine(self, target: Attribute, recipe: Recipe | None = None) -> Engine:
+        """For the target's recipe, or for the one given."""
+        if recipe is None and (engine := self._engines.get(target.name)):
+            return engine
+        schema = self.model.schema
+        columns = [
+            name for name in (recipe or self.recipe(target)).mix.columns if name in schema.by_name
+        ]
+        is_wide = 2 * max(len(columns), BEST_COLUMNS) < len(schema.attributes)
+        engine = Engine(self.model, target, columns if is_wide else ())
+        if not engine.is_known:
+            raise SortalError(f"No learned row has a value in column {target.name!r}.")
+        if recipe is None:  # a narrow engine has counts of its own, so few are kept
+            self._engines = {
+                **({} if is_wide and len(self._engines) > 8 else self._engines),
+                target.name: engine,
+            }
+        return engine
 
     @cached_property
     def stored(self) -> Query:
@@ -75,7 +89,11 @@ class Predictor:
 
     def tuned(self, target: Attribute, effort: Effort) -> Recipe:
         first_guess = self._associations.weights(target.name)
-        return tune(self.engine(target), self.stored, first_guess, effort)
+        if effort is not THOROUGH and len(first_guess) >= 2 * BEST_COLUMNS:
+            best = sorted(first_guess, key=first_guess.__getitem__, reverse=True)[:BEST_COLUMNS]
+            first_guess = {name: first_guess[name] for name in best}
+        engine = self.engine(target, Recipe(Weights(first_guess), Weights(first_guess)))
+        return tune(engine, self.stored, first_guess, effort)
 
     def tuned_again(self, target: Attribute) -> Recipe:
         """For the tree as it is now, and as thoroughly as before."""
@@ -97,6 +115,7 @@ class Predictor:
     def adopt(self, name: str, recipe: Recipe) -> None:
         """Use this recipe, also after more learning and in a saved model."""
         self._recipes[name] = recipe
+        self._engines.pop(name, None)
         recipes = self.model.kept.get("recipes", {}) | {name: recipe.to_dict()}
         self.model.kept = self.model.kept | {"recipes": recipes}
 
@@ -145,7 +164,7 @@ class Predictor:
 
     def _one_concept(self, table: Table, engine: Engine, method: str) -> Mixture:
         """Each row's leaf, frontier or basic level, or the next above that knows the target."""
-        tree, table = self.model.tree, hidden(table, engine.target)
+        tree, table = self.model.tree, hidden(table, table.schema.by_name[engine.target.name])
         upward, rows = (
             paths.ancestry(tree, paths.leaves_of(self.model, table)),
             np.arange(len(table)),

@@ -40,7 +40,10 @@ class Surprises:
         chances, usual = np.full(len(known), np.inf), predictor.recipe(attribute).usual
         if known.any():
             chances[known] = predictor.read(
-                query.take(known), attribute, "mixture", lambda m: [m.chances]
+                query if known.all() else query.take(known),
+                attribute,
+                "mixture",
+                lambda m: [m.chances],
             )[0]
         n_rows = model.store.size + model.n_hidden
         if attribute.values:

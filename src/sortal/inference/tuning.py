@@ -46,7 +46,7 @@ MOST_TERMS = 16_000_000
 
 def tune(engine: Engine, stored: Query, first_guess: dict[str, float], effort: Effort) -> Recipe:
     """`stored` are rows of the tree, and `first_guess` has a weight for each other column."""
-    rows = np.flatnonzero(stored.table.known(engine.target))
+    rows = np.flatnonzero(stored.table.known(stored.table.schema.by_name[engine.target.name]))
     most = min(effort.rows, max(50, MOST_TERMS // (engine.n_slots(effort.budget) * engine.n_lanes)))
     query = stored.take(rows[spread_sample(len(rows), most)])
     mix = Weights({name: 0.7 * weight for name, weight in first_guess.items()})

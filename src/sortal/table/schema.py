@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 from typing import Any, Literal, Self, get_args
@@ -167,6 +167,15 @@ class Schema:
             known = ", ".join(repr(a.name) for a in self.attributes[:20])
             raise TableError(f"The model has not learned a column {name!r}. It knows {known}.")
         return self.columns[position]
+
+    def places(self, attributes: Iterable[Attribute]) -> list[int]:
+        """The index that this schema gives to each of these names."""
+        return [self.by_name[attribute.name].index for attribute in attributes]
+
+    def narrowed(self, names: Iterable[str]) -> "Schema":
+        chosen = [self.by_name[name] for name in sorted(names)]
+        parts = [a for a in chosen if a.is_coded], [a for a in chosen if a.is_ordered]
+        return Schema(tuple(replace(a, index=i) for part in parts for i, a in enumerate(part)))
 
     def to_dict(self) -> dict[str, Any]:
         rare = ("parents", "separator", "bag")

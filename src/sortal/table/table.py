@@ -52,6 +52,11 @@ class Table:
             for a in self.schema.attributes
         }
 
+    def narrowed(self, schema: Schema) -> "Table":
+        """Some of the columns, under a schema made by `Schema.narrowed`."""
+        coded, ordered = (self.schema.places(part) for part in (schema.coded, schema.ordered))
+        return Table(schema, self.codes.take(coded, 1), self.numbers.take(ordered, 1))
+
     def widened(self, schema: Schema) -> "Table":
         """The same rows under a schema that has since gained columns or values."""
         codes = np.full((len(self), len(schema.coded)), -1, np.int32)
