@@ -15,6 +15,7 @@ from sortal.table.wording import spelled
 MOST_BARS = 5
 MOST_VALUES = 200  # that have a bin of their own
 N_BINS = 16
+SLIGHT = 0.06  # a share that needs no bar of its own
 
 Span = tuple[int, int]
 
@@ -72,7 +73,7 @@ class Column:
         totals = np.bincount(codes + 1, self._weights, len(a.values) + 1)[1:]
         order = np.argsort(-totals, kind="stable")[:MOST_VALUES]
         order = np.sort(order) if a.kind in ("ordinal", "cyclic") else order
-        shown = [code for code in order if spelled(a, code) in self._care.common(a)]
+        shown = [code for code in order if self._care.is_common(a, spelled(a, code))]
         self.labels = [*(spelled(a, code) for code in shown), "other values"]
         places = np.full(len(a.values) + 1, len(shown))
         places[shown] = np.arange(len(shown))
@@ -181,8 +182,9 @@ def _few(bars: list[Bar]) -> list[Bar]:
     """The bars that say most, in their order, and one for the rest."""
     *named, rest = bars
     named = [bar for bar in named if bar.own or bar.wider]
-    if len(named) > MOST_BARS + (not rest.wider):
-        kept = sorted(named, key=lambda bar: -bar.own - abs(bar.own - bar.wider))[:MOST_BARS]
+    ranked = sorted(named, key=lambda bar: -bar.own - abs(bar.own - bar.wider))[:MOST_BARS]
+    kept = [bar for place, bar in enumerate(ranked) if place < 2 or max(bar[1:]) >= SLIGHT]
+    if len(named) > len(kept) + (not rest.wider):
         left = [rest, *(bar for bar in named if bar not in kept)]
         rest = Bar(rest.label, sum(bar.own for bar in left), sum(bar.wider for bar in left))
         named = [bar for bar in named if bar in kept]

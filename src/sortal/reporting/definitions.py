@@ -10,7 +10,8 @@ from sortal.describe.defining import rules_for
 from sortal.describe.definition import Definition
 from sortal.logic import Rule
 from sortal.reporting.charts import Span
-from sortal.reporting.discretion import Discretion
+from sortal.reporting.discretion import Care
+from sortal.reporting.options import sql_of
 from sortal.reporting.phrases import Phrase, all_whole, phrases
 from sortal.reporting.population import Population
 
@@ -28,13 +29,12 @@ class Worded(NamedTuple):
     precision: float
     is_poor: bool
     is_estimate: bool
+    is_shortened: bool = False
 
 
-def worded(
-    found: Definition, care: Discretion | None, least: int, dialect: str, is_estimate: bool = False
-) -> Worded:
-    words = [phrases(rule, care, least) for rule in found.rules]
-    sql = found.to_sql(dialect) if all_whole(words) else None
+def worded(found: Definition, care: Care, dialect: str, is_estimate: bool = False) -> Worded:
+    words = [phrases(rule, care) for rule in found.rules]
+    sql = sql_of(found, dialect) if all_whole(words) else None
     return Worded(words, sql, found.coverage, found.precision, found.is_poor, is_estimate)
 
 
@@ -44,15 +44,20 @@ def definition_of(
     """The model's own where that is quick to get and safe to show; else one learned here."""
     care, n_real = rows.discretion, int(rows.exact.sum())
     is_sampled = n_real > DEFINED_ON and not is_group
-    found = None if is_sampled else concept.available_definition()
+    found, is_shortened = None if is_sampled else concept.available_definition(), False
     if not n_real:  # learned when the model was shared, with the same care
         is_safe = found and all(care.is_enough(rule.support or 0) for rule in found.rules)
         found = found if is_safe else None
-    elif found is None or len(_large(found.rules, rows)) < len(found.rules):
+    elif found is None:
         found = _learned(span, rows, MEASURED_ON if is_sampled else n_real)
+    elif is_shortened := len(large := _large(found.rules, rows)) < len(found.rules):
+        found = Definition.counted(large, *rows.sides(span, n_real)) if large else None
+        if found is None or found.is_poor:
+            found = _learned(span, rows, n_real)
     if found is None or not found.rules:
         return None
-    return worded(found, care, care.least, dialect, is_sampled or 0 < n_real < len(rows.exact))
+    is_estimate = is_sampled or 0 < n_real < len(rows.exact)
+    return worded(found, care, dialect, is_estimate)._replace(is_shortened=is_shortened)
 
 
 def _large(rules: Sequence[Rule], rows: Population) -> list[Rule]:

@@ -1,7 +1,9 @@
 """Which values and numbers are shared by enough rows to be shown."""
 
 import math
+from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +63,45 @@ def betraying(cells: Floats, heads: Floats, owners: Array, least: int) -> Flags:
     return np.isin(owners, order[first:]) & known
 
 
-class Discretion:
+class Care(ABC):
+    """What may be said of a table's columns, when `least` rows are enough to hide in."""
+
+    least: int
+
+    def is_enough(self, heads: float) -> bool:
+        return heads >= self.least - SLACK
+
+    @abstractmethod
+    def is_common(self, attribute: Attribute, name: str) -> bool:
+        """Whether a value, or a member of a set, may be named."""
+
+    @abstractmethod
+    def allows(self, attribute: Attribute, number: float) -> bool:
+        """Whether a threshold may be given."""
+
+    def may_name(self, attribute: Attribute) -> bool:
+        """Whether the column itself may be named."""
+        return True
+
+
+class Recollection(Care):
+    """Without rows: the values that a model knows as rare, and whether its bounds are rows' own."""
+
+    def __init__(
+        self, least: int, is_tight: bool = False, rare: Mapping[str, set[str]] | None = None
+    ) -> None:
+        self.least, self._is_tight, self._rare = least, is_tight, rare
+
+    def is_common(self, attribute: Attribute, name: str) -> bool:
+        if self._rare is None:
+            return self.least == 1 or not self._is_tight
+        return self.least == 1 or name not in self._rare.get(attribute.name, ())
+
+    def allows(self, attribute: Attribute, number: float) -> bool:
+        return self.least == 1 or not self._is_tight
+
+
+class Discretion(Care):
     """`heads` is how many of the user's rows each row stands for. Weights play no part."""
 
     def __init__(self, reader: Reader, heads: Floats, least: int) -> None:
@@ -69,11 +109,7 @@ class Discretion:
         self._common: dict[str, frozenset[str]] = {}
         self._ranges: dict[str, Range] = {}
 
-    def is_enough(self, heads: float) -> bool:
-        return heads >= self.least - SLACK
-
-    def common(self, attribute: Attribute) -> frozenset[str]:
-        """The names of the values that may be shown; for a set, of its members too."""
+    def is_common(self, attribute: Attribute, name: str) -> bool:
         if attribute.name not in self._common:
             positions, values = listed(self.reader, attribute)
             totals = np.bincount(positions % len(values), self.heads, len(values))
@@ -82,9 +118,9 @@ class Discretion:
                 if value is not None:
                     for item in [value, *(members(value) if attribute.kind == "set" else ())]:
                         counts[value_name(item)] += total
-            found = frozenset(name for name, n in counts.items() if self.is_enough(n))
+            found = frozenset(item for item, n in counts.items() if self.is_enough(n))
             self._common[attribute.name] = found
-        return self._common[attribute.name]
+        return self.least == 1 or name in self._common[attribute.name]
 
     def range(self, attribute: Attribute) -> Range:
         if attribute.name not in self._ranges:

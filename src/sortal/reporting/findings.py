@@ -1,6 +1,5 @@
 """How stable the groups are, and how an outcome differs between them."""
 
-from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -65,8 +64,9 @@ def add_saved_outcome(grouping: Grouping, outcome: Outcome, least: int) -> None:
         cells.append((number, None, outcome.rows[number] * own.missing))
         if isinstance(own, Frequencies):
             cells += [(number, value, known * p) for value, p in own.probabilities.items()]
-        elif (isinstance(own.mean, datetime) and isinstance(own.std, timedelta)) or (isinstance(own.mean, float) and isinstance(own.std, float)):
-            cells += [(number, own.mean + side * own.std, known / 2) for side in (-1, 1)]
+        elif known:
+            moments: Any = own  # two floats, or a date and a duration
+            cells += [(number, moments.mean + side * moments.std, known / 2) for side in (-1, 1)]
     labels, values, heads = zip(*(cell for cell in cells if cell[2] > 0), strict=True)
     kinds = {outcome.column: "nominal"} if isinstance(outcome.overall, Frequencies) else None
     column = learn({outcome.column: list(values)}, kinds=kinds)

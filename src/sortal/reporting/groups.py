@@ -9,7 +9,7 @@ from sortal.logic import Condition
 from sortal.reporting.charts import Chart, Span
 from sortal.reporting.definitions import Worded
 from sortal.reporting.drawing import MOST_CARDS
-from sortal.reporting.phrases import Phrase
+from sortal.reporting.phrases import Phrase, counted
 from sortal.reporting.population import Population, Statement
 from sortal.table import Schema
 from sortal.table.wording import percent
@@ -22,7 +22,7 @@ CHARTS_ON_A_CARD = 3
 SOUGHT_IN = 50_000
 
 
-@dataclass
+@dataclass(eq=False)
 class Group:
     number: int
     name: str | None
@@ -58,10 +58,17 @@ class Grouping:
     schema: Schema
     n_groups: int  # those that are not shown included
     groups: list[Group]
+    are_rules: bool = False
     heat: list[HeatRow] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     stability: Stability | None = None
-    are_rules: bool = False
+
+    def note_small(self, n_small: int, least: int, is_left_out: bool) -> None:
+        if n_small:
+            more = ", which the comparisons leave out too" * is_left_out
+            self.notes.append(
+                f"Not shown: {counted(n_small, 'group')} of under {least} rows{more}."
+            )
 
     @property
     def n_columns(self) -> int:

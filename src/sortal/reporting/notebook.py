@@ -4,12 +4,10 @@ from typing import Any
 
 from sortal.cobweb.concept import Concept
 from sortal.estimators.base import Estimator
-from sortal.estimators.trees import TreeEstimator
 from sortal.reporting import summaries
-from sortal.reporting.clusters import cluster_summary
 from sortal.reporting.options import Options
 from sortal.reporting.rendering import render
-from sortal.reporting.trees import TreeSummary
+from sortal.reporting.trees import tree_summary
 
 _OPTIONS = Options(max_concepts=24)
 
@@ -25,21 +23,19 @@ def html(obj: Any) -> str | None:
         return None
     summaries.require_fitted(obj)
     name = type(obj).__name__
-    if isinstance(obj, TreeEstimator):
-        tree = summaries.of_tree(obj, _OPTIONS)
+    if summaries.has_groups(obj):
+        tree = summaries.of_groups(obj, None, _OPTIONS)
         return _view("groups", name=name, tree=tree, grouping=tree.grouping)
-    if summaries.is_clustering(obj):
-        return _view("groups", name=name, tree=None, grouping=cluster_summary(obj, None, _OPTIONS))
     return _view("rules", name=name, summary=summaries.of_rules(obj, None, None, None, _OPTIONS))
 
 
 def _of_concept(concept: Concept) -> str:
     """Beside its parent, as on the page."""
     top = concept.parent or concept
-    tree = TreeSummary(concept._hierarchy, top, None, Options(max_concepts=1))
+    tree = tree_summary(top, None, Options(max_concepts=1))
     node = next((node for node in tree.nodes if node.id == concept.id), None)
     if node:
-        tree.draw_concept(node, 6)
+        tree.draw_node(node, 6)
     return _view("concept", concept=concept, node=node if node and node.charts else None)
 
 

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from sortal.cobweb.settings import require_count
+from sortal.describe.definition import Definition
 from sortal.errors import SortalError
 from sortal.inference.sharing import LEAST_ROWS
+from sortal.logic import Rule, RuleSet
 
 
 @dataclass(frozen=True)
@@ -21,3 +23,11 @@ class Options:
                 raise SortalError(f"{name} must be a whole number of at least 1, not None.")
             require_count(name, getattr(self, name), 1)
         Writer(self.dialect)  # refuses an unknown one
+
+
+def sql_of(rules: Rule | RuleSet | Definition, dialect: str) -> str | None:
+    """None if the dialect cannot say it, which is no reason to go without a page."""
+    try:
+        return rules.to_sql(dialect)
+    except SortalError:
+        return None

@@ -23,9 +23,6 @@ class Branch:
     span: Span
     children: list["Branch"] = field(default_factory=list)
 
-    def walk(self) -> list["Branch"]:
-        return [self, *(branch for child in self.children for branch in child.walk())]
-
 
 class Outliner:
     """`order` lists the stored rows beneath a concept, and a branch is a span of that list.

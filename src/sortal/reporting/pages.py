@@ -4,15 +4,11 @@ import os
 from typing import Any, Literal
 
 from sortal.errors import SortalError
-from sortal.estimators.trees import TreeEstimator
 from sortal.files.atomic import replacing
 from sortal.inference.sharing import LEAST_ROWS
 from sortal.reporting import summaries
-from sortal.reporting.clusters import cluster_summary
-from sortal.reporting.groups import Grouping
 from sortal.reporting.options import Options
 from sortal.reporting.rendering import render
-from sortal.reporting.trees import TreeSummary
 
 Destination = str | os.PathLike[str] | None
 
@@ -52,18 +48,15 @@ def report(
     """
     _check(model, path)
     options = Options(min_size, max_concepts, dialect)
-    if y is not None and X is None:
-        raise SortalError("y needs the table X whose rows it belongs to.")
+    X, y = summaries.rows_of(X, y)
     context = {"title": title, "options": options}
-    if isinstance(model, TreeEstimator) or summaries.is_clustering(model):
+    if summaries.has_groups(model):
         if held_out is not None:
             raise SortalError(f"held_out is for rules, not for a {type(model).__name__}.")
-        tree, grouping = _groups(model, X, options)
-        if tree:
-            tree.draw_groups(model.target.name if hasattr(model, "target") else None)
-            tree.draw_concepts()
-        summaries.appraise(grouping, model, X, y, options)
-        return _deliver(render("groups.html", tree=tree, grouping=grouping, **context), path)
+        tree = summaries.of_groups(model, X, options, define=True)
+        tree.draw(model.target.name if hasattr(model, "target") else None)
+        summaries.appraise(tree.grouping, model, X, y, options)
+        return _deliver(render("groups.html", tree=tree, grouping=tree.grouping, **context), path)
     summary = summaries.of_rules(model, X, y, held_out, options)
     target = getattr(model, "target_name_", None)
     return _deliver(render("rules.html", summary=summary, target=target, **context), path)
@@ -82,23 +75,17 @@ def picture(
     _check(model, path)
     if kind not in ("tree", "heatmap"):
         raise SortalError(f"kind must be 'tree' or 'heatmap', not {kind!r}.")
-    if not (
-        isinstance(model, TreeEstimator) or (summaries.is_clustering(model) and kind != "tree")
-    ):
-        raise SortalError(f"A {type(model).__name__} has no {kind} to draw.")
-    tree, grouping = _groups(model, X, Options(min_size, max_concepts))
-    if tree is None and X is None:
-        raise SortalError(f"A {type(model).__name__} keeps no rows: pass the table as X.")
-    if not (grouping.groups if kind == "tree" else grouping.heat):
+    if not summaries.has_groups(model):
+        raise SortalError(f"A {type(model).__name__} has no {kind} to draw. Use report.")
+    X, _ = summaries.rows_of(X, None)
+    tree = summaries.of_groups(model, X, Options(min_size, max_concepts))
+    if kind == "heatmap":
+        if tree.rows is None:
+            raise SortalError(f"A {type(model).__name__} keeps no rows: pass the table as X.")
+        tree.draw_heat_map()
+    if not (tree.nodes[1:] if kind == "tree" else tree.grouping.heat):
         raise SortalError(f"There is nothing to draw: no groups of {min_size} rows or more differ.")
-    return _deliver(render(f"{kind}.svg", tree=tree, grouping=grouping), path)
-
-
-def _groups(model: Any, X: Any, options: Options) -> tuple[TreeSummary | None, Grouping]:
-    if isinstance(model, TreeEstimator):
-        tree = summaries.of_tree(model, options)
-        return tree, tree.grouping
-    return None, cluster_summary(model, X, options)
+    return _deliver(render(f"{kind}.svg", tree=tree, grouping=tree.grouping), path)
 
 
 def _check(model: Any, path: Any) -> None:

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from sortal.logic import Condition, Constructed, Interval, Members, Rule, ValueSet
-from sortal.reporting.discretion import Discretion
+from sortal.reporting.discretion import Care, Recollection
 from sortal.table import Attribute, Value
 from sortal.table.schema import value_name
 from sortal.table.wording import amount, spelled
@@ -65,22 +65,21 @@ def series(words: Sequence[str], joint: str) -> str:
     return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
-def phrase(c: Condition, discretion: Discretion | None, may_name: bool = True) -> Phrase:
-    """Without `discretion` there are no rows to ask, and `may_name` decides on listed values."""
+def phrase(c: Condition, care: Care) -> Phrase:
     a, is_whole = c.attribute, True
 
     def named(values: Sequence[Value]) -> list[str]:
         nonlocal is_whole
         names = list(map(value_name, values))
         if a.kind in ("nominal", "set"):  # the values of the other kinds were declared
-            names = [n for n in names if (n in discretion.common(a) if discretion else may_name)]
+            names = [n for n in names if care.is_common(a, n)]
         names = [f"“{name}”" if re.search(r"[\s,]|^$", name) else name for name in names]
         if n_rare := len(values) - len(names):
             is_whole = False
             names.append("a rare value" if n_rare == 1 else f"{n_rare:,} rare values")
         return names
 
-    if discretion and not discretion.may_name(a):
+    if not care.may_name(a):
         return Phrase(a.bag, "meets a test of a rare member", False)
     if isinstance(a, Constructed):
         return Phrase("", str(c))
@@ -89,7 +88,7 @@ def phrase(c: Condition, discretion: Discretion | None, may_name: bool = True) -
     if isinstance(c, Interval):
         limits = []
         for sign, number in c.bounds:
-            is_allowed = discretion is None or discretion.allows(a, number)
+            is_allowed = care.allows(a, number)
             limits.append(
                 _SIGNS[sign] + (spelled(a, number) if is_allowed else "a withheld number")
             )
@@ -119,14 +118,15 @@ def _values(c: ValueSet, names: list[str]) -> str:
     return f"is {'not ' * c.negated}{series(names, 'or')}"
 
 
-def phrases(rule: Rule, discretion: Discretion | None, least: int = 1) -> list[Phrase]:
-    def may_name(c: Condition) -> bool:
-        # A list longer than the rule's rows can fill must have rare values in it.
-        if least == 1 or rule.support is None or not isinstance(c, ValueSet) or c.negated:
-            return True
-        return len(c.values) * least <= rule.support
+def phrases(rule: Rule, care: Care) -> list[Phrase]:
+    def suited(c: Condition) -> Care:
+        """A list that is longer than the rule's rows can fill must have rare values in it."""
+        if isinstance(care, Recollection) and isinstance(c, ValueSet) and not c.negated:
+            is_thin = rule.support is not None and len(c.values) * care.least > rule.support
+            return Recollection(care.least, is_tight=True) if is_thin else care
+        return care
 
-    return [phrase(c, discretion, may_name(c)) for c in rule.conditions] or [Phrase("", "any row")]
+    return [phrase(c, suited(c)) for c in rule.conditions] or [Phrase("", "any row")]
 
 
 def all_whole(alternatives: list[list[Phrase]]) -> bool:

@@ -112,6 +112,8 @@ class Population:
 
     def traits(self, spans: list[Span], wider: Span, most_rows: int) -> list[list[Trait]]:
         """Sought in an even sample, if the wider span is long. `statements` measures them."""
+        if not spans:
+            return []
         rows = np.arange(*wider, math.ceil((wider[1] - wider[0]) / most_rows))
         contrast = Contrast(
             self._sample(rows), self.weights[rows], self.exact[rows], np.arange(len(rows))

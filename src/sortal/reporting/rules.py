@@ -7,8 +7,8 @@ import numpy as np
 
 from sortal.arrays import Flags
 from sortal.logic import Rule, RuleSet
-from sortal.reporting.discretion import Discretion
-from sortal.reporting.options import Options
+from sortal.reporting.discretion import Care, Discretion, Recollection
+from sortal.reporting.options import Options, sql_of
 from sortal.reporting.phrases import Phrase, all_whole, phrases
 from sortal.reporting.results import Results, results_of
 from sortal.table.reader import Reader
@@ -67,26 +67,31 @@ class RuleSummary:
         return max((line.rule.support or 0 for line in self.lines), default=0) or 1
 
 
-def rule_summary(rules: RuleSet, X: Any, truth: list[Any] | None, options: Options) -> RuleSummary:
-    least, reader = options.min_size, None if X is None else Reader.of(X, rules.schema)
-    care = Discretion(reader, np.ones(reader.n_rows), least) if reader else None
+def rule_summary(
+    rules: RuleSet, reader: Reader | None, truth: list[Any] | None, is_tight: bool, options: Options
+) -> RuleSummary:
+    """Rules are tight if their bounds and lists are just those of the rows that they cover."""
+    least = options.min_size
+    care: Care = Recollection(least, is_tight)
+    if reader:
+        care = Discretion(reader, np.ones(reader.n_rows), least)
     colours = {label: place for place, label in enumerate(sorted(rules.by_label(), key=str))}
     lines = []
     for number, rule in enumerate(rules):
         # Weights may make one row look like many, so a table that is given has a say too.
         sizes = [rule.support, rule.covers(reader).sum() if reader else None]
         if least == 1 or all(size is None or size >= least for size in sizes):
-            words = phrases(rule, care, least)
-            sql = rule.to_sql(options.dialect) if all_whole([words]) else None
+            words = phrases(rule, care)
+            sql = sql_of(rule, options.dialect) if all_whole([words]) else None
             label = "" if rule.label is None else value_name(rule.label)
             lines.append(Line(number, rule, words, label, colours[rule.label], sql))
-    is_discreet = len(lines) < len(rules) or not all(line.sql for line in lines)
-    whole = "" if is_discreet else rules.to_sql(options.dialect)
+    is_discreet = len(lines) < len(rules) or not all_whole([line.phrases for line in lines])
+    whole = None if is_discreet else sql_of(rules, options.dialect)
     summary = RuleSummary(
         rules,
         _widest(lines, MOST_RULES),
         len(rules) - len(lines),
-        whole if 0 < len(whole) <= MOST_SQL else None,
+        whole if whole and len(whole) <= MOST_SQL else None,
         is_discreet,
     )
     if reader:

@@ -5,17 +5,21 @@ from typing import Any
 import numpy as np
 
 from sortal.clustering.appraisal import Appraised
+from sortal.distributed.partitions import partitions_of, sample
 from sortal.errors import SortalError
 from sortal.estimators.base import Estimator
 from sortal.estimators.labels import labels_of
 from sortal.estimators.trees import TreeEstimator
 from sortal.logic import RuleSet
 from sortal.reporting import findings
+from sortal.reporting.clusters import cluster_summary
 from sortal.reporting.groups import Grouping
+from sortal.reporting.nodes import Summary
 from sortal.reporting.options import Options
 from sortal.reporting.results import held_out_results, results_of
 from sortal.reporting.rules import RuleSummary, rule_summary
-from sortal.reporting.trees import Label, TreeSummary
+from sortal.reporting.trees import tree_summary
+from sortal.table.frames import open_input
 from sortal.table.reader import Reader
 
 
@@ -29,8 +33,21 @@ def require_fitted(model: Any) -> None:
         raise SortalError(f"This {type(model).__name__} is not fitted: call fit.")
 
 
-def is_clustering(model: Any) -> bool:
-    return isinstance(model, Appraised) and not isinstance(model, TreeEstimator)
+def has_groups(model: Any) -> bool:
+    return isinstance(model, Appraised | TreeEstimator)
+
+
+def rows_of(X: Any, y: Any) -> tuple[Any, Any]:
+    """X and y as they can be used; of a table that comes in parts, a sample."""
+    if X is None:
+        if y is not None:
+            raise SortalError("y needs the table X whose rows it belongs to.")
+    elif parts := partitions_of(X, None if isinstance(y, str) else y):
+        drawn = sample(parts, 0)
+        return drawn.X, y if isinstance(y, str) else drawn.y
+    elif not open_input(X).n_rows:
+        raise SortalError("X has no rows. Leave it out, or pass the table that was learned from.")
+    return X, y
 
 
 def appraise(grouping: Grouping, model: Any, X: Any, y: Any, options: Options) -> None:
@@ -46,18 +63,21 @@ def appraise(grouping: Grouping, model: Any, X: Any, y: Any, options: Options) -
     findings.add_stability(grouping, model, X)
 
 
-def of_tree(model: TreeEstimator, options: Options) -> TreeSummary:
+def of_groups(model: Any, X: Any, options: Options, define: bool = False) -> Summary:
+    if not isinstance(model, TreeEstimator):
+        return cluster_summary(model, X, options)
     labels = None
     if hasattr(model, "group_numbers_"):
-        labels = list(map(Label, model.group_numbers_.tolist(), model.group_names_))
-    return TreeSummary(model.hierarchy, model.tree_, labels, options)
+        labels = list(zip(model.group_numbers_.tolist(), model.group_names_, strict=True))
+    return tree_summary(model.tree_, labels, options, define)
 
 
 def of_rules(model: Any, X: Any, y: Any, held_out: Any, options: Options) -> RuleSummary:
     rules: RuleSet = model if isinstance(model, RuleSet) else model.rules_
     reader = None if X is None else Reader(X, rules.schema)
     truth = None if reader is None or y is None else _labels(y, reader.n_rows)
-    summary = rule_summary(rules, reader, truth, options)
+    is_tight = getattr(model, "trim", "general") != "general"
+    summary = rule_summary(rules, reader, truth, is_tight, options)
     if isinstance(held_out, tuple) and len(held_out) == 2:
         predicted = rules.predict(held_out[0])
         tested = results_of(
