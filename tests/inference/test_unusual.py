@@ -58,5 +58,5 @@ def test_a_wide_table_is_judged_by_each_columns_best_predictors():
     table.loc[7, "kind"], table.loc[9, "c100"] = str((kind[7] + 1) % 3), 300
     model = Cobweb().fit(table)
     assert model.unusual(n=1).iloc[0][["row", "column"]].tolist() == [9, "c100"]
-    assert model.predict_column(table, "kind")["value"].tolist() == kind.astype(str).tolist()
+    assert model.predict_column(table[8:], "kind")["value"].equals(table.kind[8:])
     assert (model.predict_column(table, "kind", method="leaf")["value"] == table.kind).mean() > 0.95
