@@ -74,7 +74,7 @@ def as_lines(model: Any, whole: bool = False) -> list[str]:
 
     groups, size, outcome = list(_groups(model)), _size(model), model.outcome_
     columns = counted(len(model.schema_.attributes), "column")
-    title = f"{counted(len(groups), 'group')} in {counted(size, 'row')} of {columns}"
+    title = f"{counted(len(groups), 'group')} in {counted(round(size), 'row')} of {columns}"
     notes = _notes(model)
     room = (SCREEN - FRAME + 1 - len(notes)) // len(groups)
     gap = room >= 4

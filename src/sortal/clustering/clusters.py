@@ -1,6 +1,7 @@
 """Clusters as they are kept: rules and counts, and no rows."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -9,11 +10,14 @@ import numpy as np
 
 from sortal.arrays import Ints
 from sortal.cobweb.traits import Trait, strongest
-from sortal.logic import Interval, Rule, RuleSet, ValueSet
-from sortal.table import Schema
+from sortal.logic import Condition, Interval, Members, Rule, RuleSet, ValueSet
+from sortal.table import Schema, Table, Value
 from sortal.table.reader import Reader
 from sortal.table.schema import value_name
+from sortal.table.sets import members
 from sortal.table.wording import amount
+
+_SHARES = ("coverage", "baseline", "precision")
 
 
 @dataclass(frozen=True)
@@ -47,13 +51,8 @@ class Cluster:
         return [cluster for child in self.children for cluster in child.beneath(depth - 1)]
 
     def without(self, rare: Mapping[str, set[str]], least: int) -> "Cluster":
-        """With rare values taken as unseen ones, which keeps rules disjoint, and no small parts."""
-        conditions = tuple(
-            replace(c, values=tuple(v for v in c.values if value_name(v) not in rare[c.column]))
-            if isinstance(c, ValueSet) and c.column in rare
-            else c
-            for c in self.rule.conditions
-        )
+        """With rare values taken as unseen ones, and no small parts."""
+        conditions = tuple(_without(c, rare.get(c.column, set())) for c in self.rule.conditions)
         # One small part, or a few rows in none, could be worked out from the others.
         sizes = [child.n_rows for child in self.children]
         is_divided = min([*sizes, self.n_rows - sum(sizes) or least]) >= least
@@ -63,6 +62,15 @@ class Cluster:
             self.n_rows,
             tuple(child.without(rare, least) for child in self.children if is_divided),
             tuple(trait for trait in traits if trait.column not in rare),
+        )
+
+    @property
+    def is_divided_soundly(self) -> bool:
+        rules = [child.rule for child in self.children]
+        return (
+            [rule.label for rule in rules] == list(range(len(rules)))
+            and all(rule.implies(self.rule) and not rule.is_empty for rule in rules)
+            and all(a.is_disjoint(b) for place, a in enumerate(rules) for b in rules[:place])
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -83,20 +91,42 @@ class Cluster:
             Trait(str(t["column"]), str(t["text"]), *(float(t[name]) for name in _SHARES))
             for t in saved["traits"]
         )
-        rules = [child.rule for child in children]
+        found = Cluster(rule, int(saved["n_rows"]), children, traits)
         if not (
             (rule.support or 0) > 0
-            and int(saved["n_rows"]) > 0
+            and found.n_rows > 0
             and all(0 <= getattr(t, name) <= 1 + 1e-9 for t in traits for name in _SHARES)
-            and [own.label for own in rules] == list(range(len(rules)))
-            and all(own.implies(rule) for own in rules)
-            and all(a.is_disjoint(b) for place, a in enumerate(rules) for b in rules[:place])
+            and found.is_divided_soundly
         ):
             raise ValueError("its clusters contradict each other")
-        return Cluster(rule, int(saved["n_rows"]), children, traits)
+        return found
 
 
-_SHARES = ("coverage", "baseline", "precision")
+def _without(condition: Condition, rare: set[str]) -> Condition:
+    def common(values: tuple[Value, ...]) -> tuple[Value, ...]:
+        return tuple(value for value in values if value_name(value) not in rare)
+
+    if isinstance(condition, Members):
+        return replace(condition, has=common(condition.has), lacks=common(condition.lacks))
+    if isinstance(condition, ValueSet):
+        return replace(condition, values=common(condition.values))
+    return condition
+
+
+def rare_names(table: Table, least: int) -> dict[str, list[str]]:
+    """By column, the values and members that fewer than so many rows have.
+
+    The values of other kinds than these were declared, and say nothing of any row.
+    """
+    found = {}
+    for a in (a for a in table.schema.coded if a.kind in ("nominal", "set")):
+        sizes = np.bincount(table.column(a) + 1, minlength=len(a.values) + 1)[1:].tolist()
+        counts = Counter[str]()
+        for value, size in zip(a.values, sizes, strict=True):
+            for own in members(value) if a.kind == "set" else (value,):
+                counts[value_name(own)] += size
+        found[a.name] = sorted(name for name, count in counts.items() if count < least)
+    return {name: names for name, names in found.items() if names}
 
 
 def nearest(rules: Sequence[Rule], reader: Reader, spreads: Mapping[str, float]) -> Ints:

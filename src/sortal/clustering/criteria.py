@@ -41,7 +41,8 @@ class Clustering:
 
     @cached_property
     def sizes(self) -> Floats:
-        return np.bincount(self.labels + 1, self.events.weights, len(self.masks) + 1)[1:] * 1.0
+        sizes = np.bincount(self.labels + 1, self.events.weights, len(self.masks) + 1)
+        return sizes[1:].astype(float)
 
     @cached_property
     def coverage(self) -> float:
@@ -55,7 +56,7 @@ class Clustering:
         pairs = self.groups * width + self.labels + 1
         counts = np.bincount(pairs, self.events.weights, (self.groups.max() + 1) * width)
         scale = len(self.events) / self.events.total  # pairs are counted among rows, not weights
-        return adjusted_rand(counts.reshape(-1, width) * scale, has_strays=True)
+        return adjusted_rand(counts.reshape(-1, width).astype(float) * scale, has_strays=True)
 
     @cached_property
     def category_utility(self) -> float:

@@ -102,6 +102,6 @@ def _widest(events: Events, masks: Flags, cluster: int, place: int, apart: Flags
     blockers = apart[:, place] & (apart.sum(1) == 1)
     if not blockers.any():
         return np.ones(feature.size, bool)
-    own, blocked = to_bits(masks[cluster, span]), to_bits(masks[blockers, span].any(0))
+    own, blocked = to_bits(masks[cluster, span]), to_bits(masks[blockers, span].max(0))
     wider = max(feature.widest(own, blocked), key=int.bit_count, default=own)
     return to_flags(wider, feature.size)

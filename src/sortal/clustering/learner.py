@@ -1,5 +1,6 @@
 """From an encoded table to clusters: the rows to search on, their number, and their hierarchy."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -25,8 +26,8 @@ SEARCHED_ROWS = 5_000
 # Without n_clusters, k rises to this, or until so many in a row were no better than the best.
 MOST_CLUSTERS, PATIENCE = 12, 3
 
-# What the clusters add to right guesses is divided by this power of their number.
-PENALTY = 0.75
+# The power of k that is set against what k clusters explain.
+PENALTY = 0.8
 
 MOST_TRAITS = 5
 
@@ -102,17 +103,27 @@ def one_level(table: Table, weights: Floats, settings: Settings, means: Means) -
                 "Lower min_size, or ask for fewer clusters."
             )
         if level and level.chosen:
-            merit = round(level.chosen.category_utility * n ** (1 - PENALTY), 9)
+            merit = _merit(level.chosen)
             best, most = (level, merit) if k or merit > most else (best, most)
         if n >= len(best.rules) + PATIENCE:
             break
     return best
 
 
+def _merit(clustering: Clustering) -> float:
+    """For the choice of k. Category utility alone stops early, even among well-parted clusters.
+
+    The logarithm of what is left to explain falls steeply when the last of those are parted.
+    """
+    k, most = len(clustering.masks), max(clustering.likeness.most_gain, 1e-9)
+    explained = min(clustering.category_utility * k / most, 1)
+    return round(-math.log(1 - 0.99 * explained) / math.pow(k, PENALTY), 9)
+
+
 def _distinct(table: Table, weights: Floats) -> tuple[Ints, Floats]:
-    """One of each set of equal rows, in an order that follows from their content, and its weight."""
+    """One of each set of equal rows, in order of content, and the weight of the set."""
     _, rows, places = np.unique(table.sort_keys(), return_index=True, return_inverse=True)
-    return rows, np.bincount(places, weights) * 1.0
+    return rows, np.bincount(places, weights).astype(float)
 
 
 def _sampled(weights: Floats, most: int, random: np.random.Generator) -> tuple[Ints, Floats]:

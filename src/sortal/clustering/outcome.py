@@ -120,6 +120,8 @@ def _summary(saved: Any) -> Summary:
 def outcome_column(X: Any, outcome: Any, schema: Schema) -> Table:
     """A table of the one column that `outcome` names in X, or whose cells it has."""
     if not isinstance(outcome, str | int | np.integer):
+        if not hasattr(outcome, "__len__") or len(getattr(outcome, "shape", [0])) != 1:
+            raise SortalError("The outcome must be the name of a column, or one cell for each row.")
         name = getattr(outcome, "name", None)
         name = "outcome" if name in (None, "") else str(name)
         cells = outcome.to_frame(name) if hasattr(outcome, "to_frame") else {name: list(outcome)}

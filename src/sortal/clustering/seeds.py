@@ -1,6 +1,7 @@
 """Seeds, and the rows that lie nearest to each. Likeness is COBWEB's, so it needs no scaling."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from sortal.table.reader import Reader
 
 # Of a set-valued column, so many of the most evenly spread members count toward likeness.
 MOST_MEMBERS = 64
+
+# Rows that are each counted alone, to see how much there is to explain.
+ALONE = 512
 
 
 class Likeness:
@@ -33,6 +37,15 @@ class Likeness:
         """Rows that are left out are guessed no better than before."""
         share = self.weights[labels >= 0].sum() / self.search.weight
         return float(self._guesses(labels, k) - share * self._whole) / k
+
+    @cached_property
+    def most_gain(self) -> float:
+        """What right guesses would gain if each row were alone, judged on the first rows."""
+        n = min(len(self.weights), ALONE)
+        labels = np.full(len(self.weights), -1, np.int32)
+        labels[:n] = np.arange(n)
+        share = self.weights[:n].sum() / self.search.weight
+        return float(self._guesses(labels, n) / share - self._whole)
 
     def from_tree(self, k: int, means: fitting.Means) -> Codes:
         """The k top groups of a COBWEB tree."""

@@ -17,8 +17,8 @@ MOST_CUTS, STAR_SIZE = 64, 5
 # Rules are sought on at most so many members, and as many other rows. Counts use all.
 SEARCHED_ROWS = 5_000
 
-# A condition must be worth this share of the members.
-TOLL = 0.003
+# A condition must be worth this share of the members, and half a row unless they are very few.
+TOLL, MOST_TOLL = 0.005, 0.025
 
 # The best single rule is often too wide to be one of the best three, so covers are also begun
 # with purer rules. These are the shares of caution with which a cover's rules are first drawn.
@@ -60,8 +60,9 @@ class _Cover:
         self.search = Search(space, STAR_SIZE, LEF(("quality", "conditions")))
         self.members, self.others = packed(space.labels == 1), packed(space.labels == 0)
         self.size = float(space.weights[space.labels == 1].sum())
+        toll = max(TOLL * self.size, min(0.5, MOST_TOLL * self.size))
         self.aim = CONSISTENT._replace(
-            strict=False, toll=TOLL * self.size, max_conditions=MOST_CONDITIONS
+            strict=False, toll=toll, max_conditions=MOST_CONDITIONS
         )._replace(min_support=float(least))
 
     def _counts(self, rules: list[PartialStar]) -> tuple[Bits, float, float]:

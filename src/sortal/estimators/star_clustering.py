@@ -101,7 +101,7 @@ class StarClustering(ClusterMixin, Estimator, Appraised):
         means = Means(generator(self.random_state), self.n_jobs)
         self._root, self._scores = learn_clusters(used, weights, settings, means)
         self._schema, self._library = table.schema, library_of(X)
-        self._spreads, self._rare = _spreads(used, weights), _rare_codes(used)
+        self._spreads, self._rare = _spreads(used, weights), clusters.rare_names(used, LEAST_ROWS)
         self._findings: dict[str, Any] = {}
         self.labels_ = np.zeros(0, np.int64) if parts else self._numbers_of(table)
         return self
@@ -161,20 +161,18 @@ class StarClustering(ClusterMixin, Estimator, Appraised):
                 f"A cluster of {fewest} row{'s' * (fewest > 1)} would single them out, so this "
                 f"model cannot be shared. Fit fewer clusters, or with min_size={LEAST_ROWS}."
             )
-        rare, columns = {}, []
-        for a in self.schema_.columns:
-            if codes := self._rare.get(a.name):
-                names = rare[a.name] = {value_name(a.values[code]) for code in codes}
-                a = replace(a, values=tuple(v for v in a.values if value_name(v) not in names))
-            columns.append(a)
-        groups = tuple(group.without(rare, LEAST_ROWS) for group in self.groups_)
-        if empty := [group.rule for group in groups if group.rule.is_empty]:
+        rare, columns = {name: set(names) for name, names in self._rare.items()}, []
+        for a in self.schema_.columns:  # a whole set is as telling as a row, and rules need none
+            common = (v for v in a.values if value_name(v) not in rare.get(a.name, ()))
+            columns.append(replace(a, values=() if a.kind == "set" else tuple(common)))
+        top = replace(self._top, children=tuple(g.without(rare, LEAST_ROWS) for g in self.groups_))
+        if not all(cluster.is_divided_soundly for cluster in top.walk()):
             raise SortalError(
-                f"Cluster {empty[0].label} is told apart by values that under {LEAST_ROWS} rows "
-                "have, so this model cannot be shared. Ignore that column."
+                f"Some clusters are told apart by values that under {LEAST_ROWS} rows have, so "
+                "this model cannot be shared. Ignore the columns that have such values."
             )
         findings = {"names": self._findings.get("names", {})} | self._findings_to_share(LEAST_ROWS)
-        other = self._with(replace(self._top, children=groups), findings)
+        other = self._with(top, findings)
         other._schema, other._rare = replace(self.schema_, columns=tuple(columns)), {}
         return other
 
@@ -276,18 +274,13 @@ class StarClustering(ClusterMixin, Estimator, Appraised):
         self.labels_ = checked(learned["labels"], np.int64, len(learned["labels"]))
         self._scores = {str(name): float(score) for name, score in learned["scores"].items()}
         self._spreads = {str(name): float(spread) for name, spread in learned["spreads"]}
-        self._rare = {str(name): list(map(int, codes)) for name, codes in learned["rare"]}
+        self._rare = {str(name): list(map(str, names)) for name, names in learned["rare"]}
         self._library, self._findings = learned["library"], dict(learned["findings"])
         if not (
             self.groups_
             and ((self.labels_ >= -1) & (self.labels_ < self.n_clusters_)).all()
             and all(0 <= spread < math.inf for spread in self._spreads.values())
             and all(map(math.isfinite, self._scores.values()))
-            and all(
-                0 <= code < len(schema.attribute(name).values)
-                for name, codes in self._rare.items()
-                for code in codes
-            )
             and all(isinstance(name, str | None) for name in self.group_names_)
             and self._library in ("pandas", "polars", "pyarrow")
         ):
@@ -304,13 +297,3 @@ def _spreads(table: Table, weights: Floats) -> dict[str, float]:
             squares = (cells - np.average(cells, weights=own)) ** 2
             found[a.name] = math.sqrt(np.average(squares, weights=own))
     return found
-
-
-def _rare_codes(table: Table) -> dict[str, list[int]]:
-    """By column, the values that a shareable model must not name."""
-    found = {}
-    for a in table.schema.coded:
-        if a.kind in ("nominal", "set"):  # the values of the other kinds were declared
-            counts = np.bincount(table.column(a) + 1, minlength=len(a.values) + 1)[1:]
-            found[a.name] = np.flatnonzero(counts < LEAST_ROWS).tolist()
-    return {name: codes for name, codes in found.items() if codes}
