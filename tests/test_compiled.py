@@ -28,7 +28,9 @@ def run(folder, amount, **environment):
     (folder / "callee.py").write_text(CALLEE.format(amount))
     environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"} | environment
     command = [sys.executable, "-B", folder / "caller.py"]
-    return subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout.split()
+    return subprocess.run(
+        command, env=environment, capture_output=True, text=True, check=True
+    ).stdout.split()
 
 
 def test_a_changed_callee_is_not_served_from_a_warm_cache(tmp_path):

@@ -12,17 +12,17 @@ if TYPE_CHECKING:
     from sortal.estimators.imputer import CobwebImputer
     from sortal.estimators.predictors import CobwebClassifier, CobwebRegressor
     from sortal.estimators.star import StarClassifier
+    from sortal.estimators.star_clustering import StarClustering
     from sortal.files.models import load, save
     from sortal.files.reading import read_table
     from sortal.files.schemas import read_schema
     from sortal.logic import Condition, Rule, RuleSet
+    from sortal.reporting import report
     from sortal.stars.star import star
 
 # Imported on first use, so that the command answers --help at once.
 _HOMES = {
     "Batches": "distributed.partitions",
-    "StarClustering": "estimators.star_clustering",
-    "report": "reporting",
     "Cobweb": "estimators.cobweb",
     "CobwebClassifier": "estimators.predictors",
     "CobwebImputer": "estimators.imputer",
@@ -32,9 +32,11 @@ _HOMES = {
     "Rule": "logic",
     "RuleSet": "logic",
     "StarClassifier": "estimators.star",
+    "StarClustering": "estimators.star_clustering",
     "load": "files.models",
     "read_schema": "files.schemas",
     "read_table": "files.reading",
+    "report": "reporting",
     "save": "files.models",
     "star": "stars.star",
 }
@@ -53,10 +55,12 @@ __all__ = [
     "SortalError",
     "SortalWarning",
     "StarClassifier",
+    "StarClustering",
     "TableError",
     "load",
     "read_schema",
     "read_table",
+    "report",
     "save",
     "star",
 ]

@@ -54,3 +54,9 @@ def test_mistakes_are_one_message(sortal_command, arguments, cause):
     run = sortal_command("rules", PENGUINS, *arguments)
     assert (run.code, run.out) == (2, "")
     assert cause in run.err
+
+
+def test_a_report_shows_the_held_out_test(sortal_command):
+    options = ("--target", "species", "--cv", 3, "--report", "r.html", "--json")
+    tested = json.loads(sortal_command("rules", PENGUINS, *options).out)["held_out"]
+    assert f"{tested['accuracy']:.1%}" in Path("r.html").read_text("utf-8")

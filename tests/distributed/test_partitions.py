@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from support import assert_sound, random_rows
 
 import sortal
-from sortal import Cobweb, CobwebClassifier, CobwebImputer
+from sortal import Cobweb, CobwebClassifier, CobwebImputer, StarClassifier
 from sortal.distributed import partitions
 from sortal.distributed.partitions import Batches
 
@@ -95,3 +95,35 @@ def test_counts_survive_the_death_of_a_worker(frame, tmp_path):
     model = Cobweb(3).fit(frame.map_partitions(die_on_the_second_pass, meta=frame._meta))
     assert (tmp_path / "reads").read_text().startswith("xxxx")
     assert_counts_are_exact(model)
+
+
+def assert_rules_are_counted_exactly(model, y):
+    covers = np.array([rule.covers(TABLE) for rule in model.rules_])
+    assert len(covers) > 1
+    for rule, covered in zip(model.rules_, covers, strict=True):
+        assert rule.support == covered.sum()
+        assert rule.precision == pytest.approx((y[covered] == rule.label).mean())
+        assert rule.alone == (covered & (covers.sum(0) == 1)).sum()
+    first = model.predict_proba(TABLE[covers[0]]).max(1)
+    assert first == pytest.approx(model.rules_[0].precision, abs=0.02)
+
+
+def test_dask_counts_rules_on_all_parts(frame):
+    with pytest.warns(sortal.SortalWarning, match="no row of the target's value 'only here'"):
+        model = StarClassifier(ignore=["w1"]).fit(frame, frame.w1.fillna("none"))
+    assert "only here" in model.classes_
+    assert_rules_are_counted_exactly(model, TABLE.w1.fillna("none"))
+    assert model.predict(frame).compute().tolist() == model.predict(TABLE).tolist()
+    assert model.explain(frame).compute().rule.equals(model.explain(TABLE).rule)
+    assert model.predict_proba(frame).compute().to_numpy() == pytest.approx(
+        model.predict_proba(TABLE)
+    )
+
+
+def test_batches_give_rules_with_their_least_support_in_the_whole(tmp_path):
+    y = TABLE.w2.fillna("a")
+    batches = Batches(lambda: ((TABLE[i::6], y[i::6]) for i in range(6)), 6000)
+    sortal.save(StarClassifier(ignore=["w2"], min_support=600).fit(batches), tmp_path / "m")
+    model = sortal.load(tmp_path / "m")
+    assert_rules_are_counted_exactly(model, y)
+    assert min(rule.support * rule.precision for rule in model.rules_) >= 600

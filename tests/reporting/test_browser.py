@@ -121,6 +121,13 @@ def test_it_reads_without_scripts_on_a_phone_and_on_paper(visit, tree, tree_page
     assert page.locator(".outline li").last.is_visible()
 
 
+def test_the_pictures_can_be_saved_from_the_page(visit, tree, tree_page):
+    page = visit(tree_page)
+    with page.expect_download() as saving:
+        page.locator("#differences .save a").click()
+    assert saving.value.path().read_text("utf-8") == picture(tree, kind="heatmap")
+
+
 def test_the_rules_page_has_the_models_numbers(visit, birds):
     X, y = birds
     model = sortal.StarClassifier(max_conditions=2, min_support=10).fit(X, y == "Adelie")

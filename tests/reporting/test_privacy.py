@@ -1,6 +1,8 @@
 """By default nothing in the file, seen or hidden, points at one person."""
 
 import re
+from base64 import b64decode
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -33,6 +35,8 @@ def largest_number(markup):
 
 
 def assert_discreet(markup):
+    for embedded in re.findall(r'base64,([^"]+)', markup):
+        assert_discreet(b64decode(embedded).decode())
     assert "Astronaut" not in markup
     assert largest_number(markup) < 1000
 
@@ -81,6 +85,19 @@ def test_a_rule_and_a_class_of_one_row_are_withheld():
     model = sortal.StarClassifier("consistent").fit(table[["site", "salary"]], table["job"])
     assert "Astronaut" in model.rules_.to_sql()
     assert_discreet(sortal.report(model, None, table[["site", "salary"]], table["job"]))
+
+
+def test_without_the_table_what_sets_a_withheld_row_apart_is_withheld_too():
+    rules = sortal.RuleSet.parse(
+        """if salary ≥ 900000000 then a
+        if job is Astronaut then a
+        if salary < 900000000 and job is not Astronaut and age ≥ 30 then b
+        if age ≥ 30 and site is north then a"""
+    )
+    counted = [replace(rule, support=n) for rule, n in zip(rules, (1, 1, 200, 3), strict=True)]
+    page = sortal.report(replace(rules, rules=counted))
+    assert_discreet(page)
+    assert "is at least 30" in page
 
 
 def test_a_rare_member_of_a_bag_is_not_named():

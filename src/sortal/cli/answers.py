@@ -23,10 +23,8 @@ def labels(model: Any, source: "Source") -> "pl.DataFrame":
     table = source.table
     if isinstance(model, Cobweb):
         chances = model.predict_proba(table)
-        best, names = chances.argmax(1), pl.Series(model.group_names_, dtype=pl.String)
-        columns = {"group": model.group_numbers_[best], "group_name": names.gather(best)}
-        frame = pl.DataFrame(columns | {"probability": chances.max(1).round(4)})
-        return frame if names.count() else frame.drop("group_name")
+        found = _named(model, model.group_numbers_[chances.argmax(1)])
+        return found.with_columns(probability=chances.max(1).round(4))
     if isinstance(model, CobwebClassifier):
         chances = model.predict_proba(table)
         predicted = pl.Series(model.classes_.tolist(), strict=False).gather(chances.argmax(1))
@@ -40,7 +38,22 @@ def labels(model: Any, source: "Source") -> "pl.DataFrame":
         explained: pl.DataFrame = model.explain(table)
         probability = pl.col("probability").round(4)
         return explained.select(pl.col("label").alias("predicted"), probability, "rule", "how")
-    return pl.DataFrame({"group": model.predict(table)})
+    return _named(model, model.predict(table))
+
+
+def groups(model: Any, source: "Source") -> "pl.DataFrame":
+    """The group of each row of the file that was learned from."""
+    return _named(model, model.predict(source.table))
+
+
+def _named(model: Any, numbers: Any) -> "pl.DataFrame":
+    import polars as pl
+
+    frame = pl.DataFrame({"group": numbers})
+    if not any(model.group_names_):
+        return frame
+    names = dict(zip(model.group_numbers_.tolist(), model.group_names_, strict=True))
+    return frame.with_columns(group_name=pl.col("group").replace_strict(names, default=None))
 
 
 def column(tree: "Cobweb", target: "Attribute", source: "Source") -> "pl.DataFrame":

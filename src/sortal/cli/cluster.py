@@ -1,12 +1,13 @@
 """sortal cluster"""
 
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sortal.cli import groups, tables
+from sortal.cli import answers, groups, passes, tables
 from sortal.cli.terminal import say, say_json, tell
 from sortal.errors import SortalError
 from sortal.files.options import ReadOptions
@@ -40,51 +41,47 @@ def cluster(
     ] = None,
     output: tables.Output = None,
     save: tables.Save = None,
-    shareable: Annotated[
-        bool, typer.Option("--shareable", help="Save and report without any single row.")
-    ] = False,
-    report: Annotated[
-        Path | None, typer.Option(metavar="HTML", help="Write a page about the groups.")
-    ] = None,
+    shareable: tables.Shareable = False,
+    report: tables.Report = None,
     as_json: tables.Json = False,
     schema: tables.SchemaFile = None,
     ignore: tables.Ignore = None,
     keep: tables.Keep = None,
     seed: tables.Seed = 0,
+    scheduler: tables.Scheduler = None,
     *,
     reading: ReadOptions,
 ) -> None:
     """Find the groups in a table, and say what sets each apart."""
-    import polars as pl
-
     import sortal
-    from sortal.files.writing import write_table
 
     inputs: list[str | Path] = [file, schema] if schema else [file]
     tables.check_destinations(inputs, output, save, report, as_json=as_json)
     if shareable and not (save or report):
         raise SortalError("--shareable applies to what --save or --report writes. Pass one.")
     names = _names(name or [])
-    source, kinds = tables.read_declared(file, reading, schema)
-    held_out = _outcome(source, outcome)
-    ignored = tables.left_out(source, reading, [*(ignore or ()), *held_out], keep)
-    learned = {column: kind for column, kind in kinds.items() if column not in ignored}
-    estimator: Any = sortal.StarClustering if method is Method.star else sortal.Cobweb
-    model = estimator(k, kinds=learned or None, ignore=ignored, random_state=seed)
-    model.fit(source.table).name_groups(names)
-    if held_out:
-        model.summarise(source.table, held_out[0])
-    model.stability(source.table if method is Method.star else None)
-    kept = model.shareable() if shareable else model
-    if save:
-        sortal.save(kept, save)
-    if report:
-        sortal.report(kept, report, None if shareable else source.table)
-    if output:
-        added = {"group": model.labels_}
-        if names:
-            added["group_name"] = pl.Series(model.labels_).replace_strict(names, default=None)
-        write_table(output, source, pl.DataFrame(added))
+    kinds, declared = tables.declarations(schema)
+    with passes.opened(file, reading, None, declared, scheduler) as data:
+        source, is_large = data.file.first, data.file.is_large
+        kinds, held_out = tables.by_column(source, kinds), _outcome(source, outcome)
+        ignored = tables.left_out(data.file, reading, [*(ignore or ()), *held_out], keep)
+        learned = {column: kind for column, kind in kinds.items() if column not in ignored}
+        estimator: Any = sortal.StarClustering if method is Method.star else sortal.Cobweb
+        model = estimator(k, kinds=learned or None, ignore=ignored, random_state=seed)
+        rows, _ = data.sample(seed)
+        data.fit(model).name_groups(names)
+        if held_out:
+            model.summarise(rows, held_out[0])
+            if is_large:
+                tell(f"The outcome is that of a sample of {len(rows):,} rows.")
+        model.stability(rows if is_large or method is Method.star else None)
+        kept = model.shareable() if shareable else model
+        if save:
+            sortal.save(kept, save)
+        if report:
+            sortal.report(kept, report, None if shareable else rows)
+        if output:
+            data.write(output, partial(answers.groups, model))
     if as_json:
         say_json(groups.as_data(model))
     elif output != "-":

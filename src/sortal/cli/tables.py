@@ -126,15 +126,6 @@ def by_column(source: "Source", kinds: dict[str, Any]) -> dict[str, Any]:
     return {named(source, [name], "schema")[0]: kind for name, kind in kinds.items()}
 
 
-def read_declared(
-    file: str, reading: ReadOptions, schema_file: Path | None
-) -> tuple["Source", dict[str, Any]]:
-    """Read a table as a schema file declares it. Also returns the `kinds` for an estimator."""
-    kinds, declared = declarations(schema_file)
-    source = read(file, reading, also=declared)
-    return source, by_column(source, kinds)
-
-
 def target(source: "Source", name: str) -> "pl.Series":
     """The one column that --target names. Dates are classes by their names."""
     if len(found := named(source, [name], "target")) > 1:
@@ -169,7 +160,7 @@ def identifiers(source: "Source", decided: Sequence[str]) -> dict[str, str]:
 
 
 def left_out(
-    table: "Source | TableFile",
+    file: "TableFile",
     reading: ReadOptions,
     ignore: Sequence[str] | None,
     keep: Sequence[str] | None,
@@ -179,9 +170,6 @@ def left_out(
 
     A model has already decided on the `settled` ones.
     """
-    from sortal.files.batches import TableFile
-
-    file = table if isinstance(table, TableFile) else TableFile.of(table)
     source, known = file.first, {fold(name) for name in settled}
     old = [name for name in source.table.columns if fold(name) in known]
     ignored, kept = named(source, ignore, "ignore"), named(source, keep, "keep")

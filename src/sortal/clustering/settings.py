@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
+from sortal.arguments import require_choice, require_count
 from sortal.clustering.criteria import CRITERIA
 from sortal.errors import SortalError
-from sortal.stars.arguments import require_choice, require_count
 from sortal.stars.lef import LEF
 
 DEFAULT_LEF = (

@@ -14,6 +14,7 @@ from sortal.cobweb.kernels.state import NONE, ROOT
 from sortal.cobweb.membership import Membership
 from sortal.cobweb.store import select
 from sortal.cobweb.traits import Contrast, Trait, strongest
+from sortal.display import Displayed
 from sortal.errors import SortalError
 from sortal.table import encode, frame_like
 from sortal.table.wording import amount
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from sortal.describe.definition import Definition
 
 
-class Concept:
+class Concept(Displayed):
     """A set of rows, summed up by a distribution for each column.
 
     A concept follows its model: after `partial_fit` it shows the new counts.

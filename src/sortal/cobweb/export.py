@@ -5,8 +5,8 @@ from dataclasses import asdict
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
+from sortal.arguments import require_count
 from sortal.cobweb.distributions import Frequencies, Moments
-from sortal.cobweb.settings import require_count
 from sortal.cobweb.traits import Trait
 from sortal.text import printable
 

@@ -1,19 +1,11 @@
 """The parameters that shape a tree."""
 
 from dataclasses import dataclass, field
-from numbers import Integral, Real
-from typing import Any
+from numbers import Real
 
+from sortal.arguments import require_choice, require_count
 from sortal.cobweb.kernels.state import UNLIMITED, Limits
 from sortal.errors import SortalError
-
-
-def require_count(name: str, value: Any, least: int) -> None:
-    """Refuse anything but None or a whole number from `least` up."""
-    if value is None or (type(value) is int and value >= least):
-        return
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
-        raise SortalError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
 @dataclass(frozen=True)
@@ -28,8 +20,7 @@ class Settings:
     emphasis: dict[str, float] = field(default_factory=dict)  # of columns; the rest have 1
 
     def __post_init__(self) -> None:
-        if self.merge not in ("nest", "union"):
-            raise SortalError(f"merge must be 'nest' or 'union', not {self.merge!r}.")
+        require_choice("merge", self.merge, ("nest", "union"))
         if not (isinstance(self.acuity, float | Real) and 1e-3 <= self.acuity <= 1e3):
             raise SortalError(
                 f"acuity must be between 0.001 and 1000 standard deviations, not {self.acuity!r}."
@@ -40,7 +31,7 @@ class Settings:
             raise SortalError("A column's emphasis must be a number from 0 up.")
         require_count("max_concepts", self.max_concepts, max(64, 4 * (self.max_children or 0)))
         require_count("half_life", self.half_life, 8)
-        require_count("max_depth", self.max_depth, 1)
+        require_count("max_depth", self.max_depth)
         require_count("max_children", self.max_children, 2)
 
     def limits(self, fixed_groups: bool) -> Limits:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from sortal.arguments import require_choice, require_count
 from sortal.errors import SortalError
-from sortal.stars.arguments import require_choice, require_count
 from sortal.stars.lef import LEF, Criteria
 
 DEFAULT_LEF = ("quality", "conditions")

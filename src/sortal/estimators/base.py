@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from sortal.display import Displayed
 from sortal.distributed.partitions import is_dask
 from sortal.errors import SortalError
 from sortal.table import Schema
@@ -17,7 +18,7 @@ from sortal.table.cells import as_value
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-class Estimator(BaseEstimator):
+class Estimator(Displayed, BaseEstimator):
     """A subclass gives its learned schema, and its learned state as plain data and arrays."""
 
     @property
@@ -54,6 +55,12 @@ class Estimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        """Jupyter asks for this first. Until it is fitted, a model has scikit-learn's diagram."""
+        if view := self._repr_html_():
+            return {"text/plain": repr(self), "text/html": view}
+        return super()._repr_mimebundle_(**options)
 
     def _not_fitted(self) -> Exception:
         error: Exception = NotFittedError(f"This {type(self).__name__} is not fitted: call fit.")

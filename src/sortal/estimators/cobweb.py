@@ -9,13 +9,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClusterMixin
 
+from sortal.arguments import require_count
 from sortal.arrays import Floats, Ints, checked
 from sortal.clustering.appraisal import Appraised, checked_names
 from sortal.cobweb import fitting
 from sortal.cobweb.concept import Concept
 from sortal.cobweb.hierarchy import Hierarchy
 from sortal.cobweb.nearest import nearest
-from sortal.cobweb.settings import require_count
 from sortal.errors import SortalError, SortalWarning
 from sortal.estimators.base import by_partition, generator
 from sortal.estimators.trees import TreeEstimator
@@ -89,11 +89,11 @@ class Cobweb(ClusterMixin, TreeEstimator, Appraised):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn a hierarchy that does not depend on the order of the rows."""
-        require_count("n_clusters", self.n_clusters, 1)
+        require_count("n_clusters", self.n_clusters)
         if self._fit_in_parts(X, None, sample_weight):
             return self
         settings, means = self._settings(), self._means()
-        table = self._batch(X).with_sorted_values()
+        table = self._whole(X).with_sorted_values()
         weights = row_weights(sample_weight, len(table))
         model = fitting.grouped(table, weights, settings, self.n_clusters, means)
         model.remember(X)
@@ -121,7 +121,7 @@ class Cobweb(ClusterMixin, TreeEstimator, Appraised):
         Its `labels_` are those of all the rows learned so far; -1 for a row of weight zero.
         They are empty if the model no longer holds all its rows.
         """
-        require_count("n_clusters", n_clusters, 1)
+        require_count("n_clusters", n_clusters)
         other = self._with(fitting.cut(self.hierarchy, n_clusters, self._means()))
         other.n_clusters = n_clusters
         return other
@@ -220,7 +220,7 @@ class Cobweb(ClusterMixin, TreeEstimator, Appraised):
 
     def nearest(self, X: Any, n: int = 5) -> tuple[Ints, Floats]:
         """For each row, the positions of the n nearest rows that the model holds, and how far."""
-        require_count("n", n, 1)
+        require_count("n", n)
         if not self.holds_rows:
             raise SortalError("This model holds no rows to look through.")
         places, distances = nearest(self.hierarchy, encode(X, self.schema_), n)

@@ -58,7 +58,7 @@ class CobwebImputer(OneToOneFeatureMixin, TransformerMixin, TreeEstimator):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         if self._fit_in_parts(X, None, sample_weight):
             return self
-        settings, table = self._settings(), self._batch(X).with_sorted_values()
+        settings, table = self._settings(), self._whole(X).with_sorted_values()
         weights = row_weights(sample_weight, len(table))
         self._hierarchy = fitting.ordered(table, weights, settings, self._means())
         self._hierarchy.remember(X)

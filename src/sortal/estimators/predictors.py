@@ -89,7 +89,7 @@ class Supervised(TreeEstimator):
         if self._fit_in_parts(X, y, sample_weight):
             self._tune()
             return self
-        table = self._labelled(self._batch(X), y).with_sorted_values()
+        table = self._labelled(self._whole(X), y).with_sorted_values()
         weights, name = row_weights(sample_weight, len(table)), table.schema.columns[0].name
         relevance = Associations(table.take(table.canonical_order(weights))).weights(name)
         # In powers of two, so that columns of one emphasis can be scored together.

@@ -116,7 +116,7 @@ class StarClassifier(ClassifierMixin, Estimator):
     _target: str | None
     _kept: dict[str, Any]  # plain data that `updating` saves with the rows
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn rules that do not depend on the order of the rows or the columns.
 
         From `Batches` or a Dask dataframe they are learned on a sample, and counted on all rows.

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClusterMixin
 
+from sortal.arguments import require_count
 from sortal.arrays import Floats, Ints, checked
 from sortal.clustering import clusters
 from sortal.clustering.appraisal import Appraised, checked_names
@@ -22,7 +23,6 @@ from sortal.estimators.base import Estimator, by_partition, generator
 from sortal.inference.sharing import LEAST_ROWS
 from sortal.logic import RuleSet
 from sortal.parallel import n_threads
-from sortal.stars.arguments import require_count
 from sortal.table import Kinds, Schema, Table, frame_like, learn, library_of, row_weights
 from sortal.table.encoding import match
 from sortal.table.frames import open_input

@@ -2,16 +2,16 @@
 
 import copy
 from dataclasses import replace
-from types import EllipsisType
 from typing import Any, Self
 
 from sklearn.base import clone
 
+from sortal.arguments import require_count
 from sortal.cobweb import learning, pruning, saving, tallies, upkeep
 from sortal.cobweb.concept import Concept
 from sortal.cobweb.fitting import Means
 from sortal.cobweb.hierarchy import Hierarchy
-from sortal.cobweb.settings import Settings, require_count
+from sortal.cobweb.settings import Settings
 from sortal.distributed.partitions import Draw, Part, is_dask, partitions_of, sample
 from sortal.errors import SortalError
 from sortal.estimators.base import Estimator, for_workers, generator
@@ -57,7 +57,7 @@ class TreeEstimator(Estimator):
         With held-out rows X, each column's frontier is found on them and the tree ends at the
         lowest (Fisher 1996). With `min_size`, no concept has fewer rows than that.
         """
-        require_count("min_size", min_size, 1)
+        require_count("min_size", min_size)
         if X is None and min_size is None:
             raise SortalError("prune needs held-out rows X, or min_size.")
         model = self.hierarchy
@@ -100,10 +100,11 @@ class TreeEstimator(Estimator):
         n_threads(self.n_jobs)
         return Means(generator(self.random_state), self.n_jobs)
 
-    def _batch(self, X: Any, schema: Schema | EllipsisType | None = ...) -> Table:
-        """The whole table or, given the schema so far (None at first), a batch of a stream."""
-        if schema is ...:
-            return learn(X, None, self.kinds, self.ignore, commonest=True)
+    def _whole(self, X: Any) -> Table:
+        return learn(X, None, self.kinds, self.ignore, commonest=True)
+
+    def _batch(self, X: Any, schema: Schema | None) -> Table:
+        """A batch of a stream, given the schema so far."""
         return learn(X, schema, self.kinds, self.ignore)
 
     def _extended(self, X: Any, y: Any) -> Table:

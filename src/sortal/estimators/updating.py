@@ -15,7 +15,7 @@ from sortal.errors import SortalError, SortalWarning, TableError
 from sortal.estimators import fingerprints
 from sortal.estimators.cobweb import Cobweb
 from sortal.estimators.fingerprints import Digest
-from sortal.estimators.predictors import Supervised
+from sortal.estimators.predictors import CobwebClassifier, CobwebRegressor
 from sortal.estimators.star import StarClassifier
 from sortal.estimators.succession import GroupChange, Succession
 from sortal.estimators.trees import CAP, TreeEstimator
@@ -105,14 +105,15 @@ def learned_schema(model: Any) -> Schema:
 
 def target_of(model: Any) -> Attribute | None:
     """The column that a model was made to predict, if any."""
-    if isinstance(model, Supervised):
+    if isinstance(model, CobwebRegressor):
         return model.target
-    if not isinstance(model, StarClassifier):
+    if not isinstance(model, StarClassifier | CobwebClassifier):
         return None
     classes = tuple(model.classes_.tolist())
     kinds: dict[type, Kind] = {str: "nominal", bool: "boolean"}
     kind = kinds.get(type(classes[-1]), "numeric")
-    return Attribute(model.target_name_ or "target", kind, 0, classes)
+    name = model.target.name if isinstance(model, CobwebClassifier) else model.target_name_
+    return Attribute(name or "target", kind, 0, classes)
 
 
 def respelled(table: pl.DataFrame, schema: Schema) -> pl.DataFrame:

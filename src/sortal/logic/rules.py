@@ -8,6 +8,7 @@ from typing import Any, overload
 import numpy as np
 
 from sortal.arrays import Array, Flags, Ints
+from sortal.display import Displayed
 from sortal.errors import SortalError
 from sortal.logic.conditions import Condition
 from sortal.logic.constructed import Constructed, columns_of
@@ -115,7 +116,7 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class RuleSet(Sequence[Rule]):
+class RuleSet(Sequence[Rule], Displayed):
     """Rules in order. A row that none covers gets the `default` label.
 
     If the set is `flexible`, such a row first goes to the nearest class. Each rule gives its class

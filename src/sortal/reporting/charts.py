@@ -173,8 +173,21 @@ class Column:
     def _ticks(self) -> tuple[tuple[float, str], ...]:
         n = len(self.edges)
         room = max(28 // (max(map(len, self.labels)) + 3), 2)
-        step = max(math.ceil(n / room), 1)
-        places = range(((n - 1) % step) // 2, n, step)
+        least_step = max(math.ceil(n / room), 1)
+        choices = [
+            range(start, n, step)
+            for step in (least_step, least_step + 1)
+            for start in range(min(step, n))
+        ]
+
+        def clutter(places: range) -> float:
+            """Round numbers make the best ticks, and one alone gives no scale."""
+            digits = [self.labels[place].replace(".", "").rstrip("0") for place in places]
+            return sum(len(own) - own.endswith("5") / 2 for own in digits) / len(places) + 9 * (
+                len(places) < 2
+            )
+
+        places = min(choices, key=clutter)
         return tuple(((place + 1) / (n + 1), self.labels[place]) for place in places)
 
 

@@ -128,7 +128,9 @@ def _recollection(model: Any, least: int) -> Care:
         name: {value_name(model.schema_.attribute(name).values[code]) for code in codes}
         for name, codes in model._rare.items()
     }
-    return Recollection(least, model.descriptions == "characteristic", rare)
+    small = [cluster.rule for cluster in model._top.walk() if cluster.n_rows < least]
+    large = [cluster.rule for cluster in model._top.walk() if cluster.n_rows >= least]
+    return Recollection(least, model.descriptions == "characteristic", small, large, rare)
 
 
 def _saved(cluster: Cluster, schema: Schema, care: Care) -> list[Statement]:

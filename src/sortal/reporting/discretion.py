@@ -3,12 +3,13 @@
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from sortal.arrays import Array, Flags, Floats
+from sortal.logic import Condition, Interval, Members, Rule, ValueSet
 from sortal.logic.constructed import listed, numbers
 from sortal.table import Attribute
 from sortal.table.bags import member_name
@@ -85,20 +86,44 @@ class Care(ABC):
 
 
 class Recollection(Care):
-    """Without rows: the values that a model knows as rare, and whether its bounds are rows' own."""
+    """Without rows, what a model's own rules and records tell about rarity.
+
+    What a small rule tests for is taken as rare, unless a large rule shows otherwise. If rules are
+    tight, their bounds and lists are those of single rows.
+    """
 
     def __init__(
-        self, least: int, is_tight: bool = False, rare: Mapping[str, set[str]] | None = None
+        self,
+        least: int,
+        is_tight: bool,
+        small: Iterable[Rule] = (),
+        large: Iterable[Rule] = (),
+        rare: Mapping[str, set[str]] | None = None,
     ) -> None:
         self.least, self._is_tight, self._rare = least, is_tight, rare
+        self._doubted: set[tuple[str, str | float]] = set()
+        proven = {c for rule in large for c in rule.conditions if not c.missing}
+        for c in {c for rule in small for c in rule.conditions}:
+            parts: dict[str | float, Condition] = {}
+            if isinstance(c, ValueSet) and not c.negated:
+                parts = {value_name(v): ValueSet(c.attribute, (v,)) for v in c.values}
+            elif isinstance(c, Members):
+                parts = {value_name(v): Members(c.attribute, (v,)) for v in c.has}
+            elif isinstance(c, Interval):
+                for side in (Interval(c.attribute, low=c.low), Interval(c.attribute, high=c.high)):
+                    parts |= {number: side for _, number in side.bounds}
+            others = [own for own in proven if own.column == c.column and type(own) is type(c)]
+            for what, part in parts.items():
+                if not any(own.implies(part) for own in others):
+                    self._doubted.add((c.column, what))
 
     def is_common(self, attribute: Attribute, name: str) -> bool:
-        if self._rare is None:
-            return self.least == 1 or not self._is_tight
+        if self._rare is None or attribute.kind == "set":
+            return self.allows(attribute, name)
         return self.least == 1 or name not in self._rare.get(attribute.name, ())
 
-    def allows(self, attribute: Attribute, number: float) -> bool:
-        return self.least == 1 or not self._is_tight
+    def allows(self, attribute: Attribute, number: float | str) -> bool:
+        return self.least == 1 or not (self._is_tight or (attribute.name, number) in self._doubted)
 
 
 class Discretion(Care):

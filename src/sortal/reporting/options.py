@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sortal.cobweb.settings import require_count
+from sortal.arguments import require_count
 from sortal.describe.definition import Definition
 from sortal.errors import SortalError
 from sortal.inference.sharing import LEAST_ROWS
@@ -21,7 +21,7 @@ class Options:
         for name in ("min_size", "max_concepts"):
             if getattr(self, name) is None:
                 raise SortalError(f"{name} must be a whole number of at least 1, not None.")
-            require_count(name, getattr(self, name), 1)
+            require_count(name, getattr(self, name))
         Writer(self.dialect)  # refuses an unknown one
 
 

@@ -48,8 +48,8 @@ def report(
     """
     _check(model, path)
     options = Options(min_size, max_concepts, dialect)
-    X, y = summaries.rows_of(X, y)
-    context = {"title": title, "options": options}
+    given, (X, y) = X, summaries.rows_of(X, y)
+    context = {"title": title, "options": options, "is_sample": X is not given}
     if summaries.has_groups(model):
         if held_out is not None:
             raise SortalError(f"held_out is for rules, not for a {type(model).__name__}.")

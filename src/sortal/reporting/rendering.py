@@ -52,6 +52,8 @@ def _environment() -> "Environment":
         rows=count,
         counted=counted,
         percent=percent,
+        fine_percent=lambda share: ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}",
+        base64=lambda text: base64.b64encode(text.encode()).decode(),
         css=lambda share: f"{100 * share:.4f}".rstrip("0").rstrip(".") + "%",
         brief=lambda text, most=60: drawing.shortened(str(text), most),
         digest=lambda text: base64.b64encode(hashlib.sha256(text.encode()).digest()).decode(),

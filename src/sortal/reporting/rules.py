@@ -72,19 +72,26 @@ def rule_summary(
 ) -> RuleSummary:
     """Rules are tight if their bounds and lists are just those of the rows that they cover."""
     least = options.min_size
-    care: Care = Recollection(least, is_tight)
-    if reader:
-        care = Discretion(reader, np.ones(reader.n_rows), least)
-    colours = {label: place for place, label in enumerate(sorted(rules.by_label(), key=str))}
-    lines = []
-    for number, rule in enumerate(rules):
+
+    def is_large(rule: Rule) -> bool:
         # Weights may make one row look like many, so a table that is given has a say too.
         sizes = [rule.support, rule.covers(reader).sum() if reader else None]
-        if least == 1 or all(size is None or size >= least for size in sizes):
-            words = phrases(rule, care)
-            sql = sql_of(rule, options.dialect) if all_whole([words]) else None
-            label = "" if rule.label is None else value_name(rule.label)
-            lines.append(Line(number, rule, words, label, colours[rule.label], sql))
+        return least == 1 or all(size is None or size >= least for size in sizes)
+
+    large = {number: rule for number, rule in enumerate(rules) if is_large(rule)}
+    small = (rule for number, rule in enumerate(rules) if number not in large)
+    care: Care = (
+        Discretion(reader, np.ones(reader.n_rows), least)
+        if reader
+        else Recollection(least, is_tight, small, large.values())
+    )
+    colours = {label: place for place, label in enumerate(sorted(rules.by_label(), key=str))}
+    lines = []
+    for number, rule in large.items():
+        words = phrases(rule, care)
+        sql = sql_of(rule, options.dialect) if all_whole([words]) else None
+        label = "" if rule.label is None else value_name(rule.label)
+        lines.append(Line(number, rule, words, label, colours[rule.label], sql))
     is_discreet = len(lines) < len(rules) or not all_whole([line.phrases for line in lines])
     whole = None if is_discreet else sql_of(rules, options.dialect)
     summary = RuleSummary(

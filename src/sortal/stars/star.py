@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from sortal.arguments import require_choice, require_count
 from sortal.arrays import Flags, Floats, Ints
 from sortal.errors import SortalError
 from sortal.logic import Rule
-from sortal.stars.arguments import require_choice, require_count
 from sortal.stars.exact import Extension, Partial
 from sortal.stars.features import HOLE
 from sortal.stars.kernels import state
