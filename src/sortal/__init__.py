@@ -8,11 +8,14 @@ from sortal.errors import ModelFileError, SortalError, SortalWarning, TableError
 if TYPE_CHECKING:
     from sortal.cobweb.concept import Concept
     from sortal.distributed.partitions import Batches
-    from sortal.estimators.cobweb import Cobweb
-    from sortal.estimators.imputer import CobwebImputer
-    from sortal.estimators.predictors import CobwebClassifier, CobwebRegressor
-    from sortal.estimators.star import StarClassifier
-    from sortal.estimators.star_clustering import StarClustering
+    from sortal.estimators import (
+        Cobweb,
+        CobwebClassifier,
+        CobwebImputer,
+        CobwebRegressor,
+        StarClassifier,
+        StarClustering,
+    )
     from sortal.files.models import load, save
     from sortal.files.reading import read_table
     from sortal.files.schemas import read_schema
@@ -23,16 +26,16 @@ if TYPE_CHECKING:
 # Imported on first use, so that the command answers --help at once.
 _HOMES = {
     "Batches": "distributed.partitions",
-    "Cobweb": "estimators.cobweb",
-    "CobwebClassifier": "estimators.predictors",
-    "CobwebImputer": "estimators.imputer",
-    "CobwebRegressor": "estimators.predictors",
+    "Cobweb": "estimators",
+    "CobwebClassifier": "estimators",
+    "CobwebImputer": "estimators",
+    "CobwebRegressor": "estimators",
     "Concept": "cobweb.concept",
     "Condition": "logic",
     "Rule": "logic",
     "RuleSet": "logic",
-    "StarClassifier": "estimators.star",
-    "StarClustering": "estimators.star_clustering",
+    "StarClassifier": "estimators",
+    "StarClustering": "estimators",
     "load": "files.models",
     "read_schema": "files.schemas",
     "read_table": "files.reading",

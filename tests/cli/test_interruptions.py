@@ -21,11 +21,11 @@ from sortal.files import batches, pieces
 batches.LARGE_ROWS, pieces.PIECE_ROWS = 100, 100
 if stop := int(sys.argv.pop(1)):
     def once(*_):
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
         os.kill(os.getpid(), stop)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGXFSZ, once)
-resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000))
+resource.setrlimit(resource.RLIMIT_FSIZE, (6000, resource.RLIM_INFINITY))
 main()
 """
 

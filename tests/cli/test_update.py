@@ -8,8 +8,8 @@ import pytest
 from support import PENGUINS, assert_sound, random_rows
 
 import sortal
-from sortal.estimators.updating import AlreadyAddedError, update
 from sortal.files.models import locked
+from sortal.models.updating import AlreadyAddedError, update
 
 TABLE = sortal.read_table(PENGUINS).drop_nulls().sample(fraction=1, shuffle=True, seed=0)
 OLD, NEW = TABLE[:200], TABLE[200:]

@@ -108,7 +108,8 @@ def assert_rules_are_counted_exactly(model, y):
     assert first == pytest.approx(model.rules_[0].precision, abs=0.02)
 
 
-def test_dask_counts_rules_on_all_parts(frame):
+def test_dask_counts_rules_on_all_parts(frame, monkeypatch):
+    monkeypatch.setattr(partitions, "SAMPLE_ROWS", 300)  # which misses the row of 'only here'
     with pytest.warns(sortal.SortalWarning, match="no row of the target's value 'only here'"):
         model = StarClassifier(ignore=["w1"]).fit(frame, frame.w1.fillna("none"))
     assert "only here" in model.classes_

@@ -205,7 +205,7 @@ def test_other_limits(read, monkeypatch):
     monkeypatch.setattr(limits, "MAX_DISTINCT", 3)
     with pytest.raises(TableError, match="unpacks to more"):
         read(SAME["gzip"])
-    with pytest.raises(TableError, match="'city' has 4 different values"):
+    with pytest.raises(TableError, match="'city' has more different values than the limit of 3"):
         limits.check_distinct("data.csv", [read(CLEAN).table])
 
 

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import sortal
-from sortal.estimators.validation import cross_validated
+from sortal.models.validation import cross_validated
 from sortal.reporting import notebook, picture
 from sortal.table.wording import percent
 

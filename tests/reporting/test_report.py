@@ -10,7 +10,7 @@ import pytest
 
 import sortal
 from sortal.cobweb import upkeep
-from sortal.reporting import definitions, notebook, picture
+from sortal.reporting import definitions, picture
 from sortal.reporting.options import Options
 from sortal.reporting.results import held_out_results
 from sortal.reporting.statements import condition_of
@@ -179,13 +179,14 @@ def test_notebook_views(tree, birds):
         (sortal.RuleSet.parse("if x ≥ 2 then yes\notherwise no"), "is at least 2"),
         (sortal.StarClustering(2).fit(birds[0]), "2 groups in 344 rows"),
     ]:
-        view = notebook.html(obj)
+        view = obj._repr_html_()
         assert words in view
         assert "<script" not in view
         assert len(view) < 40_000
     styles = re.sub(r"/\*.*?\*/", "", re.search("<style>(.*)</style>", view, re.DOTALL)[1])
     assert all(s.strip().startswith((".sortal", "@")) for s in re.findall(r"([^{}]+)\{", styles))
-    assert notebook.html(sortal.Cobweb()) is None
+    assert tree._repr_mimebundle_()["text/html"] == tree._repr_html_()
+    assert "sk-top-container" in sortal.Cobweb()._repr_mimebundle_()["text/html"]
 
 
 def test_bad_input_is_refused_and_leaves_the_old_file(tree, birds, tmp_path):

@@ -1,5 +1,6 @@
 """The command: arguments, messages and exit codes. Heavy imports wait until a command runs."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -37,6 +38,16 @@ def options(version: Annotated[bool, typer.Option("--version", help="Show it.")]
 
         print(f"sortal {sortal.__version__}")
         raise typer.Exit
+
+
+def run() -> None:
+    """The command as a process of its own."""
+    # Collecting while the libraries load, and again at exit, would take a fifth of a short run.
+    gc.set_threshold(500_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main() -> None:

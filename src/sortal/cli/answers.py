@@ -8,8 +8,8 @@ from sortal.errors import SortalError
 if TYPE_CHECKING:
     import polars as pl
 
-    from sortal.estimators.cobweb import Cobweb
     from sortal.files.source import Source
+    from sortal.models.cobweb import Cobweb
     from sortal.table import Attribute
 
 
@@ -17,8 +17,10 @@ def labels(model: Any, source: "Source") -> "pl.DataFrame":
     """What the model was made to give: a group, a class or a number."""
     import polars as pl
 
-    from sortal import Cobweb, CobwebClassifier, CobwebRegressor, StarClassifier
-    from sortal.estimators.updating import respelled
+    from sortal.models.cobweb import Cobweb
+    from sortal.models.predictors import CobwebClassifier, CobwebRegressor
+    from sortal.models.star import StarClassifier
+    from sortal.models.updating import respelled
 
     table = source.table
     if isinstance(model, Cobweb):
@@ -77,11 +79,11 @@ def _fit_integers(numbers: "pl.DataFrame") -> bool:
 
 def as_tree(model: Any, name: object, purpose: str) -> "Cobweb":
     """Any model's hierarchy, in which a target is one more column."""
-    from sortal import Cobweb
-    from sortal.estimators.trees import TreeEstimator
-    from sortal.estimators.updating import target_of
+    from sortal.models.cobweb import Cobweb
+    from sortal.models.trees import TreeModel
+    from sortal.models.updating import target_of
 
-    if not isinstance(model, TreeEstimator):
+    if not isinstance(model, TreeModel):
         raise SortalError(
             f"{name} holds rules, and only a tree can {purpose}. "
             "Save one with sortal cluster or sortal fill."

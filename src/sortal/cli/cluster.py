@@ -54,6 +54,7 @@ def cluster(
 ) -> None:
     """Find the groups in a table, and say what sets each apart."""
     import sortal
+    from sortal.models import model_class
 
     inputs: list[str | Path] = [file, schema] if schema else [file]
     tables.check_destinations(inputs, output, save, report, as_json=as_json)
@@ -66,8 +67,8 @@ def cluster(
         kinds, held_out = tables.by_column(source, kinds), _outcome(source, outcome)
         ignored = tables.left_out(data.file, reading, [*(ignore or ()), *held_out], keep)
         learned = {column: kind for column, kind in kinds.items() if column not in ignored}
-        estimator: Any = sortal.StarClustering if method is Method.star else sortal.Cobweb
-        model = estimator(k, kinds=learned or None, ignore=ignored, random_state=seed)
+        kind: Any = model_class("StarClustering" if method is Method.star else "Cobweb")
+        model = kind(k, kinds=learned or None, ignore=ignored, random_state=seed)
         rows, _ = data.sample(seed)
         data.fit(model).name_groups(names)
         if held_out:

@@ -17,9 +17,9 @@ from sortal.files.options import ReadOptions
 if TYPE_CHECKING:
     import polars as pl
 
-    from sortal.estimators.cobweb import Cobweb
     from sortal.files.source import Source
     from sortal.files.writing import Result
+    from sortal.models.cobweb import Cobweb
 
 # Of a large file, about so many rows are kept for the masked test.
 TESTED_ROWS = 20_000
@@ -97,7 +97,7 @@ def _filled(
     """A batch's columns of confidence, and the values for its holes."""
     import polars as pl
 
-    from sortal.estimators.imputer import as_patches, find_fills
+    from sortal.models.imputer import as_patches, find_fills
 
     table, names = source.table, _own_names(tree, source.table.columns)
 

@@ -52,13 +52,12 @@ class Data:
 
     def fit(self, model: Any, target: str | None = None) -> Any:
         """Fit a model on all rows, and say so if that takes a sample or a cap."""
-        from sortal import StarClustering
         from sortal.distributed import partitions
 
         if self.file.is_large:
             n_rows = self.file.n_rows
             counting = f", and then counting all {n_rows:,} exactly."
-            if isinstance(model, StarClustering):
+            if type(model).__name__ == "StarClustering":
                 counting = f" of {n_rows:,}. Sizes are estimates."
             tell(
                 f"{self.file.name} is large: learning from a sample of about "

@@ -39,11 +39,11 @@ def predict(
     reading: ReadOptions,
 ) -> None:
     """Give each row its group, its label or any column's value. Without -o, print CSV."""
-    import sortal
+    from sortal.files.models import read_model
     from sortal.files.writing import write_batches
 
     tables.check_destinations([file, model_file], output, as_json=as_json)
-    model = sortal.load(model_file)
+    model = read_model(model_file)
     answer, truth, schema = _plan(model, model_file, target)
     with passes.opened(file, reading, schema, [truth] if truth else [], scheduler) as data:
         present = {fold(name) for name in data.file.first.table.columns}
@@ -79,8 +79,8 @@ def _plan(
     """What to add to each batch, the column to compare it with, and the columns to read."""
     from dataclasses import replace
 
-    from sortal import CobwebImputer
-    from sortal.estimators.updating import target_of
+    from sortal.models.imputer import CobwebImputer
+    from sortal.models.updating import target_of
 
     if target is None:
         if isinstance(model, CobwebImputer):
@@ -107,7 +107,7 @@ class _Test:
     def add(self, source: "Source", added: "pl.DataFrame") -> None:
         import polars as pl
 
-        from sortal.estimators.updating import respelled
+        from sortal.models.updating import respelled
         from sortal.table import Schema
 
         if self._truth.values:
@@ -126,7 +126,7 @@ class _Test:
         self._inside += int(known["truth"].is_between(known["low"], known["high"]).sum())
 
     def lines(self, name: str) -> list[str]:
-        from sortal.estimators.validation import agreement
+        from sortal.models.validation import agreement
 
         if self._pairs:
             return rule_sets.agreement_lines(agreement(self._pairs))

@@ -6,7 +6,7 @@ from sortal.cli.groups import aligned
 from sortal.cli.terminal import counted
 
 if TYPE_CHECKING:
-    from sortal.estimators.star import StarClassifier
+    from sortal.models.star import StarClassifier
 
 
 def as_data(model: "StarClassifier") -> dict[str, Any]:

@@ -65,8 +65,9 @@ def rules(
 ) -> None:
     """Learn rules that predict one column from the others."""
     import sortal
-    from sortal.estimators.validation import cross_validated
     from sortal.files.schemas import read_text
+    from sortal.models.star import StarClassifier
+    from sortal.models.validation import cross_validated
 
     inputs = [path for path in (file, schema, start) if path]
     tables.check_destinations(inputs, output, save, report, as_json=as_json)
@@ -74,7 +75,7 @@ def rules(
     if shareable and updatable:
         raise SortalError("--updatable keeps the rows, and --shareable drops them. Choose one.")
     kinds, declared = tables.declarations(schema)
-    model = sortal.StarClassifier(
+    model = StarClassifier(
         mode,
         cover=cover,
         trim=trim,
@@ -138,5 +139,5 @@ def _prepare(
     if source.table.width == 1:
         raise TableError(f"{source.name} has no column but the target to learn from.")
     kinds.pop(target, None)
-    model.set_params(kinds=kinds or None, ignore=ignored)
+    model.kinds, model.ignore = kinds or None, ignored
     return target

@@ -31,15 +31,16 @@ def show(
 ) -> None:
     """Print a saved model."""
     import sortal
+    from sortal.files.models import read_model
 
-    model = sortal.load(model_file)
+    model = read_model(model_file)
     format = Format.json if as_json else format
     if hasattr(model, "rules_") and (format is Format.dot or concept is not None):
         raise SortalError(f"{model_file} holds rules, not a tree. Use text, json, sql or html.")
     if format is Format.html:
         if concept is not None:
             raise SortalError("The page shows the whole model: leave out --concept.")
-        _say_exactly(sortal.report(model, None))
+        _say_exactly(str(sortal.report(model)))
     elif not hasattr(model, "rules_"):
         _show_tree(model, format, dialect, depth, concept)
     elif format is Format.sql:

@@ -93,21 +93,6 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def read(
-    file: str,
-    reading: ReadOptions,
-    schema: "Schema | None" = None,
-    also: Sequence["Attribute"] = (),
-) -> "Source":
-    """Read a table, as a model knows its columns if there is one, and tell what was assumed."""
-    from sortal.files.reading import read_source
-
-    source = read_source(file, reading, known_kinds(schema, also))
-    for note in source.notes:
-        tell(note)
-    return source
-
-
 def known_kinds(schema: "Schema | None", also: Sequence["Attribute"]) -> dict[str, str]:
     columns = [*(schema.attributes if schema else ()), *also]
     return {a.name: a.kind if a.is_ordered or a.kind == "boolean" else "nominal" for a in columns}

@@ -10,7 +10,7 @@ from sortal.errors import SortalError
 from sortal.files.options import ReadOptions
 
 if TYPE_CHECKING:
-    from sortal.estimators.cobweb import Cobweb
+    from sortal.models.cobweb import Cobweb
 
 
 class Learning(NamedTuple):
@@ -33,6 +33,8 @@ def with_tree(
     purpose: str,
 ) -> Iterator[tuple[passes.Data, "Cobweb"]]:
     import sortal
+    from sortal.files.models import read_model
+    from sortal.models.imputer import CobwebImputer
 
     ignore, keep, save, shareable, seed = learning
     tables.check_shareable(save, shareable)
@@ -41,11 +43,11 @@ def with_tree(
             "--ignore, --keep and --save are for learning from the file, but --model names a model "
             "that is already learned. Leave out one or the other."
         )
-    tree = answers.as_tree(sortal.load(model_file), model_file, purpose) if model_file else None
+    tree = answers.as_tree(read_model(model_file), model_file, purpose) if model_file else None
     with passes.opened(file, reading, tree.schema_ if tree else None, (), scheduler) as data:
         if tree is None:
             ignored = tables.left_out(data.file, reading, ignore, keep)
-            model = data.fit(sortal.CobwebImputer(ignore=ignored, random_state=seed))
+            model = data.fit(CobwebImputer(ignore=ignored, random_state=seed))
             if save:
                 sortal.save(model, save, shareable)
             tree = answers.as_tree(model, file, purpose)

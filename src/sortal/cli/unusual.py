@@ -14,9 +14,9 @@ from sortal.files.options import ReadOptions
 if TYPE_CHECKING:
     import polars as pl
 
-    from sortal.estimators.cobweb import Cobweb
     from sortal.files.source import Source
     from sortal.files.writing import Result
+    from sortal.models.cobweb import Cobweb
 
 
 @tables.reads_table

@@ -13,7 +13,7 @@ from sortal.files.options import ReadOptions, fold
 from sortal.text import quoted
 
 if TYPE_CHECKING:
-    from sortal.estimators.updating import Changes
+    from sortal.models.updating import Changes
 
 
 @tables.reads_table
@@ -40,12 +40,12 @@ def update(
     from dataclasses import replace
 
     import sortal
-    from sortal.estimators import updating
-    from sortal.files.models import locked
+    from sortal.files.models import locked, read_model
+    from sortal.models import updating
 
     note = f"Waiting for another update of {model_file}."
     with nullcontext() if dry_run else locked(model_file, lambda: tell(note)):
-        model = sortal.load(model_file)
+        model = read_model(model_file)
         schema, own = updating.learned_schema(model), updating.target_of(model)
         if target and not own:
             raise SortalError(f"{model_file} learns without labels. Leave out --target.")

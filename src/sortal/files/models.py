@@ -1,5 +1,6 @@
 """Model files: a ZIP archive of one JSON document and the raw arrays that it names."""
 
+import io
 import json
 import logging
 import os
@@ -13,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from sortal.errors import ModelFileError, SortalError
-from sortal.estimators import ESTIMATORS, estimator_class
-from sortal.estimators.base import Estimator
 from sortal.files.atomic import replacing
+from sortal.models import MODELS, model_class
+from sortal.models.base import Model
 from sortal.text import printable
 
 FORMAT_VERSION = 1
@@ -32,20 +33,21 @@ _DAMAGE = (
 logger = logging.getLogger("sortal")
 
 
-def save(model: Estimator, path: str | os.PathLike[str], shareable: bool = False) -> None:
+def save(model: Model, path: str | os.PathLike[str], shareable: bool = False) -> None:
     """Write a fitted model. The file is replaced in one step, or not at all.
 
     A full COBWEB tree holds its rows. `shareable` writes a pruned one that holds none.
     """
-    if type(model).__name__ not in ESTIMATORS:
+    if type(model).__name__ not in MODELS:
         raise SortalError(f"Only sortal's own models can be saved, not a {type(model).__name__}.")
     if shareable:
-        from sortal.estimators.updating import forget_small_updates
+        from sortal.models.updating import forget_small_updates
 
         forget_small_updates(model := model.shareable())
     document = {"format": "sortal", "version": FORMAT_VERSION, "model": type(model).__name__}
     document |= model.to_state()
-    with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
 
         def write(name: str, content: bytes) -> None:
             # ZipInfo's fixed date makes equal models equal files.
@@ -59,6 +61,8 @@ def save(model: Estimator, path: str | os.PathLike[str], shareable: bool = False
             return {"$array": name, "dtype": dtype.str, "shape": value.shape}
 
         write(_DOCUMENT, json.dumps(document, default=stored).encode())
+    with replacing(path) as stream:
+        stream.write(packed.getbuffer())
     if model.holds_rows:
         logger.warning(
             "%s holds the rows that the model learned. To pass it on, save it as shareable "
@@ -85,11 +89,20 @@ def locked(path: str | os.PathLike[str], waiting: Callable[[], None]) -> Iterato
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Open a saved model. Nothing in the file is run, and all of it is checked."""
+    from sortal import estimators
+
+    return read_model(path, lambda name: getattr(estimators, name))
+
+
+def read_model(
+    path: str | os.PathLike[str], class_of: Callable[[str], type[Model]] = model_class
+) -> Any:
+    """As `load`, without scikit-learn's part of the class."""
     name = printable(os.fspath(path))
     with open(path, "rb") as stream:  # noqa: PTH123
         try:
             with zipfile.ZipFile(stream) as archive:
-                return _read(archive, name)
+                return _read(archive, name, class_of)
         except ModelFileError:
             raise
         except _DAMAGE as error:
@@ -99,7 +112,7 @@ def load(path: str | os.PathLike[str]) -> Any:
             ) from error
 
 
-def _read(archive: zipfile.ZipFile, name: str) -> Estimator:
+def _read(archive: zipfile.ZipFile, name: str, class_of: Callable[[str], type[Model]]) -> Model:
     unpacked = sum(entry.file_size for entry in archive.filelist)
     if unpacked > MAX_UNPACKED_BYTES or archive.getinfo(_DOCUMENT).file_size > MAX_DOCUMENT_BYTES:
         raise ModelFileError(
@@ -126,9 +139,9 @@ def _read(archive: zipfile.ZipFile, name: str) -> Estimator:
     heading = json.loads(text)
     if heading["format"] != "sortal" or heading["version"] < 1:
         raise ValueError("unknown format")
-    if heading["version"] > FORMAT_VERSION or heading["model"] not in ESTIMATORS:
+    if heading["version"] > FORMAT_VERSION or heading["model"] not in MODELS:
         raise ModelFileError(
             f"{name} was saved by a newer sortal (a {heading['model']!r} in format version "
             f"{heading['version']}; this one reads up to {FORMAT_VERSION}). Upgrade sortal."
         )
-    return estimator_class(heading["model"]).from_state(json.loads(text, object_hook=array))
+    return class_of(heading["model"]).from_state(json.loads(text, object_hook=array))

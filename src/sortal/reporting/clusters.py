@@ -21,7 +21,6 @@ from sortal.reporting.population import Population, Rows, Statement
 from sortal.reporting.statements import condition_of
 from sortal.table import Schema
 from sortal.table.reader import Reader
-from sortal.table.schema import value_name
 
 
 @dataclass(eq=False)
@@ -124,10 +123,7 @@ def _grow(top: _Part, reader: Reader | None, options: Options) -> None:
 
 
 def _recollection(model: Any, least: int) -> Care:
-    rare = {
-        name: {value_name(model.schema_.attribute(name).values[code]) for code in codes}
-        for name, codes in model._rare.items()
-    }
+    rare = {name: set(names) for name, names in model._rare.items()}
     small = [cluster.rule for cluster in model._top.walk() if cluster.n_rows < least]
     large = [cluster.rule for cluster in model._top.walk() if cluster.n_rows >= least]
     return Recollection(least, model.descriptions == "characteristic", small, large, rare)

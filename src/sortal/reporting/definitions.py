@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from sortal.cobweb.concept import Concept
 from sortal.describe.defining import rules_for
 from sortal.describe.definition import Definition
@@ -62,9 +60,7 @@ def definition_of(
 
 def _large(rules: Sequence[Rule], rows: Population) -> list[Rule]:
     care = rows.discretion
-    return [
-        r for r in rules if care.is_enough(np.count_nonzero(r.covers(care.reader) & rows.exact))
-    ]
+    return [r for r in rules if care.is_enough((r.covers(care.reader) & rows.exact).sum())]
 
 
 def _learned(span: Span, rows: Population, most: int) -> Definition | None:

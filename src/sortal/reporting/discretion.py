@@ -48,7 +48,7 @@ def betraying(cells: Floats, heads: Floats, owners: Array, least: int) -> Flags:
         return np.zeros(len(cells), bool)
     owners = np.unique(owners, return_inverse=True)[1]
     offsets, heads = np.where(known, cells - np.median(cells[known]), 0), heads * known
-    sums = np.array([np.bincount(owners, heads * offsets**power) for power in range(3)])
+    sums = np.array([np.bincount(owners, heads * offsets**power) for power in range(3)], float)
 
     def moments(sums: Floats) -> tuple[Floats, Floats]:
         mean, square = sums[1:] / np.maximum(sums[0], 1e-300)

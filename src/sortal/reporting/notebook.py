@@ -3,7 +3,7 @@
 from typing import Any
 
 from sortal.cobweb.concept import Concept
-from sortal.estimators.base import Estimator
+from sortal.models.base import Model
 from sortal.reporting import summaries
 from sortal.reporting.options import Options
 from sortal.reporting.rendering import render
@@ -19,7 +19,7 @@ def html(obj: Any) -> str | None:
     """
     if isinstance(obj, Concept):
         return _of_concept(obj)
-    if isinstance(obj, Estimator) and not obj.__sklearn_is_fitted__():
+    if isinstance(obj, Model) and not obj.is_fitted:
         return None
     summaries.require_fitted(obj)
     name = type(obj).__name__

@@ -35,7 +35,7 @@ def results_of(of: str, truth: Iterable[Any], predicted: Iterable[Any], least: i
 
 
 def held_out_results(held_out: Any, least: int) -> Results:
-    """From what `estimators.validation` gives. Its `confusion` has a line for each of `classes`."""
+    """From what `models.validation` gives. Its `confusion` has a line for each of `classes`."""
     pairs: Counter[tuple[str, str | None]] = Counter()
     try:
         if not isinstance(held_out, Mapping):
@@ -54,7 +54,7 @@ def held_out_results(held_out: Any, least: int) -> Results:
     except (TypeError, LookupError, ValueError, ZeroDivisionError):
         raise SortalError(
             "held_out must be a pair (X, y) of rows that were not learned from, or the result of "
-            "sortal.estimators.validation.cross_validated."
+            "sortal.models.validation.cross_validated."
         ) from None
 
 

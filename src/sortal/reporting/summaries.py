@@ -7,10 +7,11 @@ import numpy as np
 from sortal.clustering.appraisal import Appraised
 from sortal.distributed.partitions import partitions_of, sample
 from sortal.errors import SortalError
-from sortal.estimators.base import Estimator
-from sortal.estimators.labels import labels_of
-from sortal.estimators.trees import TreeEstimator
 from sortal.logic import RuleSet
+from sortal.models.base import Model
+from sortal.models.cobweb import Cobweb
+from sortal.models.labels import labels_of
+from sortal.models.trees import TreeModel
 from sortal.reporting import findings
 from sortal.reporting.clusters import cluster_summary
 from sortal.reporting.groups import Grouping
@@ -24,17 +25,17 @@ from sortal.table.reader import Reader
 
 
 def require_fitted(model: Any) -> None:
-    if not isinstance(model, Estimator | RuleSet):
+    if not isinstance(model, Model | RuleSet):
         raise SortalError(
             f"A report is of a sortal model or a RuleSet, not a {type(model).__name__}. "
             "Open a saved model with sortal.load."
         )
-    if isinstance(model, Estimator) and not model.__sklearn_is_fitted__():
+    if isinstance(model, Model) and not model.is_fitted:
         raise SortalError(f"This {type(model).__name__} is not fitted: call fit.")
 
 
 def has_groups(model: Any) -> bool:
-    return isinstance(model, Appraised | TreeEstimator)
+    return isinstance(model, Appraised | TreeModel)
 
 
 def rows_of(X: Any, y: Any) -> tuple[Any, Any]:
@@ -64,10 +65,10 @@ def appraise(grouping: Grouping, model: Any, X: Any, y: Any, options: Options) -
 
 
 def of_groups(model: Any, X: Any, options: Options, define: bool = False) -> Summary:
-    if not isinstance(model, TreeEstimator):
+    if not isinstance(model, TreeModel):
         return cluster_summary(model, X, options)
     labels = None
-    if hasattr(model, "group_numbers_"):
+    if isinstance(model, Cobweb):
         labels = list(zip(model.group_numbers_.tolist(), model.group_names_, strict=True))
     return tree_summary(model.tree_, labels, options, define)
 

@@ -4,7 +4,6 @@ import warnings
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import DataConversionWarning
 
 from sortal.arrays import Array, Ints
 from sortal.errors import SortalError
@@ -21,10 +20,7 @@ def labels_of(y: Any, n_rows: int) -> tuple[Ints, list[Value]]:
         raise SortalError("Learning rules requires y to be passed, but the target y is None.")
     is_typed = hasattr(y, "to_frame") and "f" not in getattr(y.dtype, "kind", "f")
     array = y if is_typed else np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y)
-    if array.ndim == 2 and array.shape[1] == 1:
-        message = "A column-vector y was passed when a 1d array was expected."
-        warnings.warn(message, DataConversionWarning, stacklevel=4)
-        array = array[:, 0]
+    array = array if is_typed else flattened(array)
     if array.shape != (n_rows,):
         raise SortalError(
             f"y should be a 1d array with a label for each of the {n_rows:,} rows, but its shape "
@@ -45,6 +41,18 @@ def labels_of(y: Any, n_rows: int) -> tuple[Ints, list[Value]]:
     used, positions = np.arange(len(values)), positions.astype(np.int64)
     used = used[np.bincount(positions, minlength=len(values)) > 0]
     return np.searchsorted(used, positions), [_label(values[place]) for place in used]
+
+
+def flattened(y: Array, quietly: bool = False) -> Array:
+    """A column vector as a flat array, with the warning that scikit-learn's users expect."""
+    if y.ndim != 2 or y.shape[1] != 1:
+        return y
+    if not quietly:
+        from sklearn.exceptions import DataConversionWarning
+
+        message = "A column-vector y was passed when a 1d array was expected."
+        warnings.warn(message, DataConversionWarning, stacklevel=5)
+    return y[:, 0]
 
 
 def _label(value: Any) -> Value:

@@ -1,4 +1,4 @@
-"""Conceptual clustering by the Star method, as a scikit-learn clusterer."""
+"""Conceptual clustering by the Star method."""
 
 import copy
 import math
@@ -7,7 +7,6 @@ from dataclasses import fields, replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClusterMixin
 
 from sortal.arguments import require_count
 from sortal.arrays import Floats, Ints, checked
@@ -19,9 +18,9 @@ from sortal.clustering.settings import Settings
 from sortal.cobweb.fitting import Means
 from sortal.distributed.partitions import partitions_of, sample
 from sortal.errors import SortalError
-from sortal.estimators.base import Estimator, by_partition, generator
 from sortal.inference.sharing import LEAST_ROWS
 from sortal.logic import RuleSet
+from sortal.models.base import Model, by_partition, generator
 from sortal.parallel import n_threads
 from sortal.table import Kinds, Schema, Table, frame_like, learn, library_of, row_weights
 from sortal.table.encoding import match
@@ -30,7 +29,7 @@ from sortal.table.reader import Reader
 from sortal.table.schema import value_name
 
 
-class StarClustering(ClusterMixin, Estimator, Appraised):
+class StarClustering(Model, Appraised):
     """CLUSTER/2: clusters that are their own descriptions.
 
     `rules_[i]` is cluster i, and no row, seen or not, passes two rules. Rows that pass none get -1.
@@ -65,6 +64,12 @@ class StarClustering(ClusterMixin, Estimator, Appraised):
     >>> StarClustering().fit(rows).rules_[1]
     <Rule if colour is blue then 1>
     """
+
+    n_clusters: int | None
+    depth: int
+    descriptions: str
+    min_size: int | None
+    n_jobs: int | None
 
     def __init__(
         self,

@@ -8,8 +8,8 @@ from sortal.covering.recounting import Tally
 from sortal.covering.settings import Settings
 from sortal.distributed.partitions import Part, Partitions
 from sortal.errors import SortalWarning
-from sortal.estimators.labels import labels_of
 from sortal.logic import RuleSet
+from sortal.models.labels import labels_of
 from sortal.table import Value
 from sortal.table.cells import with_values
 from sortal.table.encoding import listing

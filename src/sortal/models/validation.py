@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from sortal import progress
 from sortal.errors import SortalError, SortalWarning
@@ -48,6 +47,6 @@ def cross_validated(model: Any, X: Any, y: Any, n_folds: int, seed: int) -> dict
             continue
         with warnings.catch_warnings():  # each fold would repeat what the whole fit has said
             warnings.simplefilter("ignore", SortalWarning)
-            fitted = clone(model).fit(X.filter(~held), y.filter(~held))
+            fitted = model.unfitted().fit(X.filter(~held), y.filter(~held))
             predicted[held] = fitted.predict(X.filter(held)).tolist()
     return {"folds": n_folds} | agreement(Counter(zip(truth, predicted.tolist(), strict=True)))

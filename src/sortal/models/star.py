@@ -1,4 +1,4 @@
-"""Rule learning by the Star method, as a scikit-learn classifier."""
+"""Rule learning by the Star method."""
 
 import math
 import warnings
@@ -9,7 +9,6 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin, clone
 
 from sortal.arrays import Array, Floats, Ints, checked
 from sortal.covering.learner import Examples, learn_rules
@@ -18,10 +17,10 @@ from sortal.covering.recounting import recounted
 from sortal.covering.settings import Settings
 from sortal.distributed.partitions import Partitions, partitions_of, sample
 from sortal.errors import SortalError, SortalWarning
-from sortal.estimators.base import Estimator, by_partition, generator
-from sortal.estimators.labels import as_array, in_order, labels_of
-from sortal.estimators.star_parts import counted_on
 from sortal.logic import Rule, RuleSet
+from sortal.models.base import Model, by_partition, generator
+from sortal.models.labels import as_array, in_order, labels_of
+from sortal.models.star_parts import counted_on
 from sortal.stars.lef import Criteria
 from sortal.table import (
     Kinds,
@@ -43,7 +42,7 @@ class NotUpdatableError(SortalError, AttributeError):
     """An AttributeError too, so that `hasattr(model, "partial_fit")` tells the truth."""
 
 
-class StarClassifier(ClassifierMixin, Estimator):
+class StarClassifier(Model):
     """Michalski's AQ: each class is covered by the best rules of bounded stars.
 
     Parameters
@@ -84,6 +83,10 @@ class StarClassifier(ClassifierMixin, Estimator):
     if x ≥ 7 then high  # covers 3, 100% right, 3 alone
     otherwise low
     """
+
+    updatable: bool
+    starting_rules: Any
+    class_weight: Any
 
     def __init__(
         self,
@@ -140,7 +143,7 @@ class StarClassifier(ClassifierMixin, Estimator):
             raise SortalError(f"{option} cannot be used with a table that comes in parts.")
         drawn = sample(parts, int(generator(self.random_state).integers(2**31)))
         share = settings.least_support(drawn.n_rows) / drawn.n_rows
-        model = clone(self).set_params(min_support=min(share, 1 - 1e-9) or None)
+        model = self.unfitted(min_support=min(share, 1 - 1e-9) or None)
         model.fit(drawn.X, drawn.y)
         rules, total = counted_on(parts, model.rules_, model._classes, settings)
         sizes = total.sizes
@@ -348,7 +351,7 @@ class StarClassifier(ClassifierMixin, Estimator):
         return other
 
     def _learned(self) -> dict[str, Any]:
-        kept = self._examples if self.__sklearn_is_fitted__() else None
+        kept = self._examples if self.is_fitted else None
         return {
             "schema": self.schema_.to_dict(),
             "rules": self.rules_.to_dict(),

@@ -1,25 +1,28 @@
-"""What every estimator shares: scikit-learn's conventions, and state as plain data."""
+"""What every model shares: parameters by scikit-learn's conventions, and state as plain data."""
 
 import copy
 import functools
+import inspect
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self, TypeVar, cast
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
 
 from sortal.display import Displayed
 from sortal.distributed.partitions import is_dask
 from sortal.errors import SortalError
-from sortal.table import Schema
+from sortal.table import Kinds, Schema
 from sortal.table.cells import as_value
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-class Estimator(Displayed, BaseEstimator):
+class Model(Displayed):
     """A subclass gives its learned schema, and its learned state as plain data and arrays."""
+
+    kinds: Kinds | None
+    ignore: Iterable[Any] | None
+    random_state: Any
 
     @property
     def schema_(self) -> Schema:
@@ -48,23 +51,19 @@ class Estimator(Displayed, BaseEstimator):
         """The inverse of `_learned`. It trusts nothing, and raises ValueError on nonsense."""
         raise NotImplementedError
 
-    def __sklearn_is_fitted__(self) -> bool:
+    @property
+    def is_fitted(self) -> bool:
         return hasattr(self, "schema_")
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
+    def _parameters(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        """Jupyter asks for this first. Until it is fitted, a model has scikit-learn's diagram."""
-        if view := self._repr_html_():
-            return {"text/plain": repr(self), "text/html": view}
-        return super()._repr_mimebundle_(**options)
+    def unfitted(self, **changes: Any) -> Self:
+        """A new model with these parameters, but for the changes."""
+        return type(self)(**copy.deepcopy(self._parameters()) | changes)
 
     def _not_fitted(self) -> Exception:
-        error: Exception = NotFittedError(f"This {type(self).__name__} is not fitted: call fit.")
-        return error
+        return AttributeError(f"This {type(self).__name__} is not fitted: call fit.")
 
     @property
     def n_features_in_(self) -> int:
@@ -77,7 +76,7 @@ class Estimator(Displayed, BaseEstimator):
         return np.array([column.name for column in self.schema_.given], object)
 
     def to_state(self) -> dict[str, Any]:
-        parameters = {name: _plain(value) for name, value in self.get_params(False).items()}
+        parameters = {name: _plain(value) for name, value in self._parameters().items()}
         return {"parameters": parameters, "learned": self._learned()}
 
     @classmethod
@@ -91,7 +90,7 @@ def by_partition(method: Method) -> Method:
     """Let a method that answers row by row take a Dask dataframe, and answer with a lazy one."""
 
     @functools.wraps(method)
-    def answer(self: Estimator, X: Any, *args: Any, **options: Any) -> Any:
+    def answer(self: Model, X: Any, *args: Any, **options: Any) -> Any:
         if not is_dask(X):
             return method(self, X, *args, **options)
         from sortal.distributed.cluster import mapped
@@ -103,14 +102,16 @@ def by_partition(method: Method) -> Method:
     return cast(Method, answer)
 
 
-def _answer(model: Estimator, method: str, args: Any, options: Any, X: Any) -> Any:
+def _answer(model: Model, method: str, args: Any, options: Any, X: Any) -> Any:
     return getattr(model, method)(X, *args, **options)
 
 
-def for_workers(model: Estimator) -> Estimator:
+def for_workers(model: Model) -> Model:
     """A copy that later learning leaves alone. Dask has its own threads."""
     model = copy.deepcopy(model)
-    return model.set_params(n_jobs=1) if "n_jobs" in model.get_params() else model
+    if hasattr(model, "n_jobs"):
+        model.n_jobs = 1
+    return model
 
 
 def _plain(value: Any) -> Any:

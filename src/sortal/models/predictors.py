@@ -4,20 +4,19 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin, RegressorMixin
 
 from sortal.arrays import Array, Floats
 from sortal.cobweb import fitting
 from sortal.distributed.partitions import partitions_of
 from sortal.errors import TableError
-from sortal.estimators.base import by_partition
-from sortal.estimators.targets import joined, target_column, without_target
-from sortal.estimators.trees import TreeEstimator
 from sortal.inference import explanation
 from sortal.inference.association import Associations
 from sortal.inference.engine import Query
 from sortal.inference.explanation import Explanation
 from sortal.inference.tuning import THOROUGH
+from sortal.models.base import by_partition
+from sortal.models.targets import joined, target_column, without_target
+from sortal.models.trees import TreeModel
 from sortal.table import Attribute, Kinds, Schema, Table, encode, learn, row_weights
 from sortal.table.cells import as_value
 from sortal.table.schema import value_name
@@ -27,7 +26,7 @@ from sortal.table.schema import value_name
 TARGET_SHARE = 0.125
 
 
-class Supervised(TreeEstimator):
+class Supervised(TreeModel):
     """The target is the tree's first column. The parameters are those of `Cobweb`."""
 
     _kind: str
@@ -147,7 +146,7 @@ class Supervised(TreeEstimator):
             raise ValueError("its target is of the wrong kind")
 
 
-class CobwebClassifier(ClassifierMixin, Supervised):
+class CobwebClassifier(Supervised):
     """Classifies a row by a mixture of the concepts that it is likeliest in.
 
     Examples
@@ -244,7 +243,7 @@ def _classes(*labels: Any) -> Array:
         ) from None
 
 
-class CobwebRegressor(RegressorMixin, Supervised):
+class CobwebRegressor(Supervised):
     """Predicts a number as its mean in a mixture of the concepts that the row is likeliest in."""
 
     _kind = "numeric"

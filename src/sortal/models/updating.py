@@ -12,19 +12,19 @@ import polars as pl
 from sortal.arrays import Array
 from sortal.distributed.partitions import Batches, Part, quietly, sample
 from sortal.errors import SortalError, SortalWarning, TableError
-from sortal.estimators import fingerprints
-from sortal.estimators.cobweb import Cobweb
-from sortal.estimators.fingerprints import Digest
-from sortal.estimators.predictors import CobwebClassifier, CobwebRegressor
-from sortal.estimators.star import StarClassifier
-from sortal.estimators.succession import GroupChange, Succession
-from sortal.estimators.trees import CAP, TreeEstimator
 from sortal.inference.sharing import LEAST_ROWS
+from sortal.models import fingerprints
+from sortal.models.cobweb import Cobweb
+from sortal.models.fingerprints import Digest
+from sortal.models.predictors import CobwebClassifier, CobwebRegressor
+from sortal.models.star import StarClassifier
+from sortal.models.succession import GroupChange, Succession
+from sortal.models.trees import CAP, TreeModel
 from sortal.table import Attribute, Schema, Table, Value, learn
 from sortal.table.schema import Kind, loose, value_name
 from sortal.text import quoted
 
-Updatable = TreeEstimator | StarClassifier
+Updatable = TreeModel | StarClassifier
 
 
 class AlreadyAddedError(TableError):
@@ -72,7 +72,7 @@ def update(
         seen = batches.reduce(_look, _together, task, "Checking")
     if not force:
         _refuse_repeat(seen, held, added, task.held)
-    model.set_params(ignore=ignored or None)
+    model.ignore = ignored or None
     changes = Changes(held.n_rows, seen.digest.rows, seen.repeated, [], {})
     if isinstance(model, StarClassifier):
         _update_rules(model, X, y, task, changes)
@@ -91,7 +91,7 @@ def update(
 
 def learned_schema(model: Any) -> Schema:
     """The columns, without the target, and all their values. Refuses a model that cannot learn."""
-    if isinstance(model, TreeEstimator):
+    if isinstance(model, TreeModel):
         return model.schema_
     if not isinstance(model, StarClassifier):
         raise SortalError("A Star clustering cannot be updated. Cluster all the rows again.")
@@ -142,14 +142,14 @@ def forget_small_updates(model: Any) -> None:
 
 
 def _update_tree(
-    model: TreeEstimator, batches: Batches, is_large: bool, task: "_Task", changes: Changes
+    model: Any, batches: Batches, is_large: bool, task: "_Task", changes: Changes
 ) -> None:
     succession = Succession(model) if isinstance(model, Cobweb) else None
     tree = model.hierarchy
     if is_large and not tree.settings.max_concepts:
         cap = max(CAP, 4 * len(tree.tree.groups()), 4 * (tree.settings.max_children or 0))
         tree.settings = replace(tree.settings, max_concepts=cap)
-        model.set_params(max_concepts=cap)
+        model.max_concepts = cap
         message = (
             f"So many rows call for a cap: from now on the tree has at most {cap:,} concepts, "
             "and keeps counts and a sample in the place of its rows."

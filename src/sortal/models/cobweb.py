@@ -1,4 +1,4 @@
-"""COBWEB as a scikit-learn clusterer."""
+"""COBWEB's hierarchy as a clustering."""
 
 import warnings
 from collections.abc import Iterable, Mapping
@@ -7,7 +7,6 @@ from itertools import count
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClusterMixin
 
 from sortal.arguments import require_count
 from sortal.arrays import Floats, Ints, checked
@@ -17,12 +16,12 @@ from sortal.cobweb.concept import Concept
 from sortal.cobweb.hierarchy import Hierarchy
 from sortal.cobweb.nearest import nearest
 from sortal.errors import SortalError, SortalWarning
-from sortal.estimators.base import by_partition, generator
-from sortal.estimators.trees import TreeEstimator
 from sortal.inference.engine import Query
 from sortal.inference.predictor import hidden
 from sortal.inference.sharing import LEAST_ROWS
 from sortal.inference.surprise import Surprises
+from sortal.models.base import by_partition, generator
+from sortal.models.trees import TreeModel
 from sortal.table import Kinds, Table, encode, frame_like, index_of, library_of, row_weights
 from sortal.table.restoring import unseen_cells
 
@@ -34,7 +33,7 @@ _DEFINITION_COLUMNS = {
 }
 
 
-class Cobweb(ClusterMixin, TreeEstimator, Appraised):
+class Cobweb(TreeModel, Appraised):
     """Fisher's hierarchy of probabilistic concepts. The root's children are the groups.
 
     Parameters
@@ -68,6 +67,8 @@ class Cobweb(ClusterMixin, TreeEstimator, Appraised):
     >>> Cobweb().fit(rows).predict([{"colour": "blue"}]).tolist()
     [1]
     """
+
+    n_clusters: int | None
 
     def __init__(
         self,

@@ -1,14 +1,13 @@
 """A target as the first column of a table."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import DataConversionWarning
 
 from sortal.arrays import Array
 from sortal.errors import TableError
+from sortal.models.labels import flattened
 from sortal.table import Attribute, Schema, Table
 from sortal.table.columns import from_array, plain
 
@@ -20,11 +19,7 @@ def target_column(y: Any, n_rows: int | None, kind: str) -> Array:
     cells = np.asarray(y)
     if cells.dtype.kind == "U" and isinstance(y, list | tuple) and set(map(type, y)) != {str}:
         cells = np.array(y, object)  # or a NaN beside words would become the word "nan"
-    if cells.ndim == 2 and cells.shape[1] == 1:
-        if n_rows is not None:
-            message = "A column-vector y was passed when a 1d array was expected."
-            warnings.warn(message, DataConversionWarning, stacklevel=4)
-        cells = cells[:, 0]
+    cells = flattened(cells, quietly=n_rows is None)
     if cells.ndim != 1 or len(cells) != (len(cells) if n_rows is None else n_rows):
         raise TableError(f"y must have one value for each row of X, but has shape {cells.shape}.")
     if not len(cells):

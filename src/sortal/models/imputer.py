@@ -6,19 +6,18 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from sortal.cobweb import fitting
 from sortal.errors import SortalError, SortalWarning
-from sortal.estimators.base import by_partition
-from sortal.estimators.trees import TreeEstimator
 from sortal.inference.filling import Fills, fills
+from sortal.models.base import by_partition
+from sortal.models.trees import TreeModel
 from sortal.table import Kinds, encode, frame_like, index_of, library_of, row_weights
 from sortal.table.encoding import listing
 from sortal.table.restoring import patched, unseen_cells
 
 
-class CobwebImputer(OneToOneFeatureMixin, TransformerMixin, TreeEstimator):
+class CobwebImputer(TreeModel):
     """Fills each hole with its likeliest value or its median, given the row's other cells.
 
     Parameters
@@ -36,6 +35,8 @@ class CobwebImputer(OneToOneFeatureMixin, TransformerMixin, TreeEstimator):
     >>> CobwebImputer().fit_transform(rows)[2]
     {'n': 1, 'colour': 'red'}
     """
+
+    min_confidence: float
 
     def __init__(
         self,
@@ -87,7 +88,7 @@ class CobwebImputer(OneToOneFeatureMixin, TransformerMixin, TreeEstimator):
         return filled, frame_like(library_of(X), confidence, index_of(X))
 
 
-def find_fills(model: TreeEstimator, X: Any, min_confidence: float, confident: bool) -> list[Fills]:
+def find_fills(model: TreeModel, X: Any, min_confidence: float, confident: bool) -> list[Fills]:
     """The guesses of any tree for the holes of X. A value that it has not seen is no hole."""
     if not (isinstance(min_confidence, Real) and 0 <= min_confidence <= 1):
         raise SortalError(f"min_confidence must lie between 0 and 1, not {min_confidence!r}.")

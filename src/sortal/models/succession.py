@@ -5,7 +5,7 @@ from itertools import count
 from typing import NamedTuple
 
 from sortal.cobweb.concept import Concept
-from sortal.estimators.cobweb import Cobweb
+from sortal.models.cobweb import Cobweb
 
 # No concept has this id. Its entry in the numbers keeps a retired one from being given again.
 _HIGHEST = "-1"

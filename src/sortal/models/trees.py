@@ -1,10 +1,7 @@
-"""What the estimators that grow a COBWEB hierarchy have in common."""
+"""What the models that grow a COBWEB hierarchy have in common."""
 
-import copy
 from dataclasses import replace
 from typing import Any, Self
-
-from sklearn.base import clone
 
 from sortal.arguments import require_count
 from sortal.cobweb import learning, pruning, saving, tallies, upkeep
@@ -14,9 +11,9 @@ from sortal.cobweb.hierarchy import Hierarchy
 from sortal.cobweb.settings import Settings
 from sortal.distributed.partitions import Draw, Part, is_dask, partitions_of, sample
 from sortal.errors import SortalError
-from sortal.estimators.base import Estimator, for_workers, generator
 from sortal.inference import frontier, sharing
 from sortal.inference.predictor import Predictor
+from sortal.models.base import Model, for_workers, generator
 from sortal.parallel import n_threads
 from sortal.table import Schema, Table, encode, learn, row_weights
 
@@ -24,8 +21,19 @@ from sortal.table import Schema, Table, encode, learn, row_weights
 CAP = 8000
 
 
-class TreeEstimator(Estimator):
+class TreeModel(Model):
+    merge: str
+    acuity: float
+    cutoff: float
+    max_depth: int | None
+    max_children: int | None
+    max_concepts: int | None
+    half_life: int | None
+    n_jobs: int | None
     _hierarchy: Hierarchy
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        raise NotImplementedError
 
     @property
     def hierarchy(self) -> Hierarchy:
@@ -71,7 +79,7 @@ class TreeEstimator(Estimator):
         return self._with(sharing.shareable(self.hierarchy, self._targets(), self.n_jobs))
 
     def _with(self, model: Hierarchy, labelled: bool = True) -> Self:
-        other: Self = type(self)(**copy.deepcopy(self.get_params(False)))
+        other = self.unfitted()
         other.__dict__.update(
             {n: v for n, v in vars(self).items() if n not in vars(other)}, _hierarchy=model
         )
@@ -118,7 +126,7 @@ class TreeEstimator(Estimator):
         if sample_weight is not None:
             raise SortalError("sample_weight cannot be used with a table that comes in parts.")
         drawn = sample(parts, int(self._means().random.integers(2**31)))
-        model = clone(self).set_params(max_concepts=self.max_concepts or CAP).fit(drawn.X, drawn.y)
+        model = self.unfitted(max_concepts=self.max_concepts or CAP).fit(drawn.X, drawn.y)
         upper = model.hierarchy
         upper.store.renumber(drawn.positions)
         upper.n_given, upper.index = drawn.n_rows, None
@@ -127,7 +135,7 @@ class TreeEstimator(Estimator):
         shared = (for_workers(model) if is_dask(X) else model), drawn.draw
         if total := parts.reduce(_tally, tallies.summed, shared, "Counting"):
             model = model._with(tallies.absorbed(upper, total), labelled=False)
-        self.__dict__.update({n: v for n, v in vars(model).items() if n not in self.get_params()})
+        self.__dict__.update(vars(model) | self._parameters())
         return True
 
     def _sort(self, X: Any, table: Table, sample_weight: Any, settings: Settings) -> None:
@@ -163,21 +171,18 @@ class TreeEstimator(Estimator):
     def __getstate__(self) -> dict[str, Any]:
         """As saved: far smaller than the arrays, and safe to load read-only."""
         state = {name: value for name, value in vars(self).items() if not name.startswith("_")}
-        state |= {
-            name: value for name, value in super().__getstate__().items() if "sklearn" in name
-        }
         if hasattr(self, "_hierarchy"):
             state["_saved"] = self._learned(), self._hierarchy.index
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(dict(state))
+        self.__dict__.update(state)
         if saved := self.__dict__.pop("_saved", None):
             self._restore(saved[0])
             self._hierarchy.index = saved[1]
 
 
-def _tally(shared: tuple[TreeEstimator, Draw], part: Part) -> tallies.Tally | None:
+def _tally(shared: tuple[TreeModel, Draw], part: Part) -> tallies.Tally | None:
     model, draw = shared
     _, X, y = part.take(~draw.of(part))
     return tallies.tally(model.hierarchy, model._extended(X, y), model.n_jobs) if len(X) else None
