@@ -9,9 +9,9 @@ import pytest
 
 from sortal import TableError
 from sortal.files import batches, evidence, limits, pieces
-from sortal.files.batches import open_table
+from sortal.files.batches import TableFile, open_table
 from sortal.files.reading import ReadOptions, read_source
-from sortal.files.writing import write_batches, write_table
+from sortal.files.writing import write_batches
 
 N = 1500
 
@@ -121,7 +121,8 @@ def test_output_is_that_of_the_whole(tmp_path, suffix):
         fills = pl.DataFrame({"n": [0.5] * len(source.table)})
         return source, source.table.select(twice=pl.col("x") * 2), fills
 
-    write_table(whole := tmp_path / f"whole.{suffix}", *result(read_source(path)))
+    file = TableFile.of(read_source(path))
+    write_batches(whole := tmp_path / f"whole.{suffix}", file, [result(file.first)])
     with open_table(path, ReadOptions()) as file:
         write_batches(batched := tmp_path / f"parts.{suffix}", file, map(result, file.sources()))
     assert read_source(batched).raw.equals(read_source(whole).raw)

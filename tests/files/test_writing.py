@@ -12,12 +12,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sortal.errors import TableError
+from sortal.files.batches import TableFile
 from sortal.files.reading import read_source, read_table
-from sortal.files.writing import write_table
+from sortal.files.writing import write_batches
 from sortal.text import printable
 
 SUFFIXES = ["csv", "tsv", "csv.gz", "jsonl", "parquet", "xlsx"]
 NOTHING = pl.DataFrame()
+
+
+def write_table(path, source, added, replaced=None):
+    write_batches(path, TableFile.of(source), [(source, added, replaced)])
 
 
 def test_cells_and_names_stay_as_typed(read, tmp_path):

@@ -57,7 +57,7 @@ def read_table(source: Readable, **options: Any) -> pl.DataFrame:
     `source` is a path, an open file, or "-" for standard input, and may be gzipped. The options
     are the fields of `ReadOptions`. Holes are null. A file that can be read in two ways raises
     `TableError`, naming the option that settles it. Rows that are left out, such as totals, give a
-    `SortalWarning`. `read_source` also tells what else was assumed.
+    `SortalWarning`. `sortal inspect` also tells what else was assumed.
 
     >>> read_table("sales.csv", decimal=",", nominal=["store"])  # doctest: +SKIP
     """

@@ -26,7 +26,7 @@ _SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".jsonl", ".ndjson", ".xlsx")
 _ISO_DATE = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?$"
 _BATCH = 100_000
 
-# A batch, the columns to add to it, and the values for its holes.
+# A batch, the columns to add to it, and some of its own with a value for each hole to fill.
 Result = tuple[Source, pl.DataFrame, pl.DataFrame | None]
 
 
@@ -55,23 +55,12 @@ def added_names(source: Source, added: pl.DataFrame) -> list[str]:
     return names
 
 
-def write_table(
-    path: str | os.PathLike[str],
-    source: Source,
-    added: pl.DataFrame,
-    replaced: pl.DataFrame | None = None,
-) -> None:
-    """Write every row and column of `source` as it was typed, and then the columns of `added`.
-
-    `replaced` has some of the table's columns, with a value for each hole to fill and null
-    elsewhere. The suffix chooses the format; "-" is CSV on standard output. A file is replaced
-    in one step, or not at all.
-    """
-    write_batches(path, TableFile.of(source), [(source, added, replaced)])
-
-
 def write_batches(path: str | os.PathLike[str], file: TableFile, results: Iterable[Result]) -> None:
-    """As `write_table`, for each batch of a file in turn. Only one is in memory at a time."""
+    """Write every row and column of a file as it was typed, and then the added columns.
+
+    The suffix chooses the format; "-" is CSV on standard output. A file is replaced in one step,
+    or not at all. Only one batch is in memory at a time.
+    """
     suffix = output_format(path)
     batches = (_Batch.of(*result) for result in results)
     if os.fspath(path) == "-":
