@@ -60,3 +60,11 @@ def test_a_report_shows_the_held_out_test(sortal_command):
     options = ("--target", "species", "--cv", 3, "--report", "r.html", "--json")
     tested = json.loads(sortal_command("rules", PENGUINS, *options).out)["held_out"]
     assert f"{tested['accuracy']:.1%}" in Path("r.html").read_text("utf-8")
+
+
+def test_a_page_takes_its_title_and_dialect(sortal_command):
+    sortal_command("rules", PENGUINS, "--target", "species", "--save", "m")
+    page = sortal_command("show", "m", "--format", "html", "--title", "A<b", "--dialect", "mysql")
+    assert "<h1>A&lt;b</h1>" in page.out
+    assert "mysql dialect" in page.out
+    assert sortal_command("show", "m", "--title", "Birds").code == 2

@@ -215,3 +215,16 @@ def test_bad_input_is_refused_and_leaves_the_old_file(tree, birds, tmp_path):
         picture(rules)
     with pytest.raises(sortal.SortalError, match="kind must"):
         picture(tree, kind="pie")
+
+
+@pytest.mark.parametrize(
+    ("condition", "words"),
+    [
+        ("c is red", "is red or missing"),
+        ("c is not red", "is not red, or is missing"),
+        ("1 ≤ x < 2", "is at least 1 and under 2, or is missing"),
+    ],
+)
+def test_a_hole_is_not_read_as_one_more_thing_denied(condition, words):
+    rules = sortal.RuleSet.parse(f"if ({condition} or missing) then yes")
+    assert words in sortal.report(rules, min_size=1)

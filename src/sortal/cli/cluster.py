@@ -43,6 +43,7 @@ def cluster(
     save: tables.Save = None,
     shareable: tables.Shareable = False,
     report: tables.Report = None,
+    title: tables.Title = None,
     as_json: tables.Json = False,
     schema: tables.SchemaFile = None,
     ignore: tables.Ignore = None,
@@ -60,6 +61,7 @@ def cluster(
     tables.check_destinations(inputs, output, save, report, as_json=as_json)
     if shareable and not (save or report):
         raise SortalError("--shareable applies to what --save or --report writes. Pass one.")
+    tables.check_title(bool(report), title)
     names = _names(name or [])
     kinds, declared = tables.declarations(schema)
     with passes.opened(file, reading, None, declared, scheduler) as data:
@@ -80,7 +82,7 @@ def cluster(
         if save:
             sortal.save(kept, save)
         if report:
-            sortal.report(kept, report, None if shareable else rows)
+            sortal.report(kept, report, None if shareable else rows, title=title)
         if output:
             data.write(output, partial(answers.groups, model))
     if as_json:

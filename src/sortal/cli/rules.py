@@ -55,6 +55,7 @@ def rules(
     save: tables.Save = None,
     shareable: tables.Shareable = False,
     report: tables.Report = None,
+    title: tables.Title = None,
     as_json: tables.Json = False,
     ignore: tables.Ignore = None,
     keep: tables.Keep = None,
@@ -72,6 +73,7 @@ def rules(
     inputs = [path for path in (file, schema, start) if path]
     tables.check_destinations(inputs, output, save, report, as_json=as_json)
     tables.check_shareable(save, shareable)
+    tables.check_title(bool(report), title)
     if shareable and updatable:
         raise SortalError("--updatable keeps the rows, and --shareable drops them. Choose one.")
     kinds, declared = tables.declarations(schema)
@@ -105,7 +107,7 @@ def rules(
         if save:
             sortal.save(model, save, shareable)
         if report:
-            sortal.report(model, report, X=X, y=y, held_out=tested)
+            sortal.report(model, report, X=X, y=y, held_out=tested, title=title)
         if output:
             data.write(output, partial(answers.labels, model))
     if as_json:

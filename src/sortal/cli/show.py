@@ -28,6 +28,7 @@ def show(
     as_json: tables.Json = False,
     depth: Annotated[int, typer.Option(min=0, metavar="N", help="Levels to show.")] = 2,
     concept: Annotated[int | None, typer.Option(metavar="ID", help="Start at this one.")] = None,
+    title: tables.Title = None,
 ) -> None:
     """Print a saved model."""
     import sortal
@@ -35,12 +36,13 @@ def show(
 
     model = read_model(model_file)
     format = Format.json if as_json else format
+    tables.check_title(format is Format.html, title)
     if hasattr(model, "rules_") and (format is Format.dot or concept is not None):
         raise SortalError(f"{model_file} holds rules, not a tree. Use text, json, sql or html.")
     if format is Format.html:
         if concept is not None:
             raise SortalError("The page shows the whole model: leave out --concept.")
-        _say_exactly(str(sortal.report(model)))
+        _say_exactly(str(sortal.report(model, title=title, dialect=dialect)))
     elif not hasattr(model, "rules_"):
         _show_tree(model, format, dialect, depth, concept)
     elif format is Format.sql:

@@ -37,6 +37,7 @@ ModelOption = Annotated[
     Path | None, typer.Option("--model", metavar="MODEL", help="Use a saved tree; learn nothing.")
 ]
 Report = Annotated[Path | None, typer.Option(metavar="HTML", help="Write a report as a web page.")]
+Title = Annotated[str | None, typer.Option(metavar="TEXT", help="The heading of the report.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work through a large file on a Dask cluster.")
 ]
@@ -174,6 +175,11 @@ def left_out(
 def check_shareable(save: Path | None, shareable: bool) -> None:
     if shareable and not save:
         raise SortalError("--shareable says how a model is saved. Add --save MODEL.")
+
+
+def check_title(is_reported: bool, title: str | None) -> None:
+    if title and not is_reported:
+        raise SortalError("--title is the heading of a report, and none is asked for.")
 
 
 def check_destinations(

@@ -103,7 +103,10 @@ def phrase(c: Condition, care: Care) -> Phrase:
     else:
         assert isinstance(c, ValueSet)
         text = _values(c, named(c.values))
-    return Phrase(a.name, text + " or missing" * c.missing, is_whole)
+    # "is not red or missing" would read as "is neither".
+    is_plain = not (isinstance(c, Members) or getattr(c, "negated", False) or " and " in text)
+    hole = " or missing" if is_plain else ", or is missing"
+    return Phrase(a.name, text + hole * c.missing, is_whole)
 
 
 def _values(c: ValueSet, names: list[str]) -> str:
