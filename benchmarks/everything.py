@@ -171,12 +171,14 @@ def one_dict() -> None:
     tree = sortal.Cobweb().partial_fit(rows[:5000])
     classifier = sortal.CobwebClassifier().fit(rows[:5000], labels[:5000])
     rules = sortal.StarClassifier().fit(rows[:5000], labels[:5000])
+    clusters = sortal.StarClustering(6).fit(rows[:5000])
     jobs = {
         "Cobweb.partial_fit": lambda i: tree.partial_fit(rows[i]),
         "Cobweb.predict": lambda i: tree.predict(rows[i]),
         "CobwebClassifier.partial_fit": lambda i: classifier.partial_fit(rows[i], [labels[i]]),
         "CobwebClassifier.predict": lambda i: classifier.predict(rows[i]),
         "StarClassifier.predict": lambda i: rules.predict(rows[i]),
+        "StarClustering.predict": lambda i: clusters.predict(rows[i]),
     }
     for name, job in jobs.items():
         job(5000)

@@ -8,12 +8,12 @@ COMPILING = "Compiling"
 
 Listener = Callable[[str, int, int], None]
 
-_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_listener: ContextVar[Listener] = ContextVar("listener", default=lambda *_: None)
+listener = _listener.get
 
 
 def advance(stage: str, done: int, total: int) -> None:
-    if listener := _listener.get():
-        listener(stage, done, total)
+    listener()(stage, done, total)
 
 
 @contextmanager

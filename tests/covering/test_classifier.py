@@ -254,3 +254,19 @@ def test_one_class_of_an_encoded_table_can_be_covered_alone():
     examples = Examples(table, labels, np.ones(60), [False, True])
     rules = learn_rules(examples, Settings(max_rules=3, max_conditions=4), only=1)[0]
     assert [str(rule) for rule in rules] == ["if x ≥ 10 then True"]
+
+
+@pytest.mark.filterwarnings("ignore::sortal.SortalWarning")
+@pytest.mark.parametrize("seed", range(4))
+def test_single_dicts_and_long_tables_are_decided_like_any_other(seed, monkeypatch):
+    X, y = mixed(seed)
+    plain = X.drop("when", "value", "path")
+    kinds = {name: kind for name, kind in KINDS.items() if name in plain.columns}
+    rules = StarClassifier("consistent", uncovered="nearest", kinds=kinds).fit(plain, y).rules_
+    X = mixed(seed + 10, unseen=True)[0].select(plain.columns)
+    whole = np.column_stack(rules.decide(X)).tolist()
+    assert sum(rules.decide_familiar(row) is not None for row in X.to_dicts()) > 30
+    assert [np.hstack(rules.decide(row)).tolist() for row in X.to_dicts()] == whole
+    monkeypatch.setattr("sortal.logic.rules.MOST_COUNTS", 40 * len(rules))
+    monkeypatch.setattr("sortal.logic.deciding.CELLS", 7 * len(rules))
+    assert np.column_stack(rules.decide(X)).tolist() == whole

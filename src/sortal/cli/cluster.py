@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sortal.cli import answers, groups, passes, tables
+from sortal.cli import answers, groups, passes, tables, warming
 from sortal.cli.terminal import say, say_json, tell
 from sortal.errors import SortalError
 from sortal.files.options import ReadOptions
@@ -64,7 +64,7 @@ def cluster(
     tables.check_title(bool(report), title)
     names = _names(name or [])
     kinds, declared = tables.declarations(schema)
-    with passes.opened(file, reading, None, declared, scheduler) as data:
+    with warming.alongside(), passes.opened(file, reading, None, declared, scheduler) as data:
         source, is_large = data.file.first, data.file.is_large
         kinds, held_out = tables.by_column(source, kinds), _outcome(source, outcome)
         ignored = tables.left_out(data.file, reading, [*(ignore or ()), *held_out], keep)

@@ -61,7 +61,7 @@ def learn_clusters(
                 own = wording.characteristic(own, table, reader, own.covers(reader), weights)
             size = float(weights[own_rows].sum())
             own = Rule(own.conditions, label, support=size, precision=1.0, alone=size)
-            traits = tuple(contrast.traits(own_rows)[:MOST_TRAITS])
+            traits = tuple(contrast.traits(own_rows, MOST_TRAITS))
             found.append(Cluster(own, len(own_rows), beneath(own, own_rows, depth - 1), traits))
         return tuple(found)
 

@@ -136,7 +136,7 @@ class Concept(Displayed):
         saved = self._hierarchy.kept.get("traits", {}).get(f"{self.id} against {wider.id}")
         if saved is not None:
             return strongest([Trait(**trait) for trait in saved], limit)
-        return strongest(wider._contrast().traits(self._stored()), limit)
+        return strongest(wider._contrast().traits(self._stored(), limit), limit)
 
     def _contrast(self) -> Contrast:
         # Siblings are mostly described one after the other, so the last contrast is kept.

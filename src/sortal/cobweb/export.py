@@ -79,7 +79,7 @@ def to_dict(top: "Concept", depth: int | None) -> dict[str, Any]:
 
 def plain_distribution(distribution: Frequencies | Moments) -> dict[str, Any]:
     """Dates are ISO text, and their deviation is in seconds."""
-    plain = asdict(distribution)
+    plain = dict(vars(distribution))
     if isinstance(plain.get("mean"), datetime) and isinstance(plain["std"], timedelta):
         plain |= {"mean": plain["mean"].isoformat(), "std": plain["std"].total_seconds()}
     return plain

@@ -1,5 +1,6 @@
 """What sets some rows apart from a wider set: one checkable statement for each column."""
 
+from bisect import insort
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,22 +53,30 @@ class Contrast:
             wider = np.bincount(bins, counted, len(values) + 1)
             self._columns.append((attribute, values, bins, counted, wider[:-1], wider.sum()))
 
-    def traits(self, rows: Array) -> list[Trait]:
+    def traits(self, rows: Array, limit: int | None = None) -> list[Trait]:
         """The strongest first."""
-        members, found = np.searchsorted(self._rows, rows), []
-        for attribute, values, bins, counted, wider, whole in self._columns:
+        members, hopes = np.searchsorted(self._rows, rows), []
+        for column in self._columns:
+            _, values, bins, counted, wider, whole = column
             inside = np.bincount(bins[members], counted[members], len(values) + 1)
-            inside, size = inside[:-1], inside.sum()
-            if not inside.any():
-                continue
+            if (size := inside.sum()) > inside[-1]:
+                most = np.maximum(inside[:-1] / size - wider / whole, 0).sum()
+                hopes.append((most, column, inside[:-1], size))
+        found: list[Trait] = []
+        # Wording is the dear part, so it stops where no statement could be among the strongest.
+        for most, column, inside, size in sorted(hopes, key=lambda hope: -hope[0]):
+            if limit and len(found) >= limit and most < _strength(found[limit - 1]) - 1e-9:
+                break
+            attribute, values, _, _, wider, whole = column
             excess = (inside / inside.sum() - wider / wider.sum()).round(12)
             state = _value_set if attribute.is_coded else _interval
             if excess.max() > 0:
                 chosen, text = state(attribute, values, excess)
                 own, anywhere = float(inside[chosen].sum()), float(wider[chosen].sum())
                 shares = float(own / size), float(anywhere / whole), own / anywhere
-                found.append(Trait(attribute.name, text, *shares))
-        return sorted((t for t in found if _strength(t) > 0), key=_strength, reverse=True)
+                if _strength(trait := Trait(attribute.name, text, *shares)) > 0:
+                    insort(found, trait, key=lambda t: (-_strength(t), t.column))
+        return found[:limit]
 
 
 def strongest(traits: list[Trait], limit: int | None) -> list[Trait]:

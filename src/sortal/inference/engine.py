@@ -41,6 +41,11 @@ class Mixture(NamedTuple):
     chances: Floats  # of the target value that each row has; NaN for a hole
     smoothing: float
 
+    def take(self, rows: Array) -> "Mixture":
+        """Some rows of a mixture of single concepts."""
+        query, slots, lengths = self.query.take(rows), self.slots[rows], self.lengths[rows]
+        return self._replace(query=query, slots=slots, lengths=lengths)
+
 
 class Engine:
     def __init__(self, model: Hierarchy, target: Attribute, columns: Sequence[str] = ()) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sortal.arrays import Flags
+from sortal.arrays import Codes, Flags
 from sortal.cobweb import paths, pruning
 from sortal.cobweb.hierarchy import Hierarchy
 from sortal.cobweb.kernels.state import ROOT
@@ -10,14 +10,22 @@ from sortal.inference.engine import Engine
 from sortal.inference.predictor import hidden
 from sortal.table import Table
 
+# Rows are sorted with a column hidden. In a wider table, several are hidden at once.
+MOST_ROUTINGS = 64
+
 
 def prune(model: Hierarchy, validation: Table) -> Hierarchy:
     """A copy that ends at the lowest of the columns' frontiers, and remembers each frontier."""
     tree = model.tree
     preorder = tree.walk(ROOT)[0]
     parents = tree.at["parent"][preorder].clip(ROOT)
-    engines = (Engine(model, attribute) for attribute in model.schema.attributes)
-    above = {e.target.name: _above_frontier(e, validation) for e in engines if e.is_known}
+    above, attributes = {}, model.schema.attributes
+    for first in range(min(len(attributes), MOST_ROUTINGS)):
+        targets = attributes[first::MOST_ROUTINGS]
+        upward = paths.ancestry(tree, paths.leaves_of(model, hidden(validation, *targets)))
+        for engine in (Engine(model, target) for target in targets):
+            if engine.is_known:
+                above[engine.target.name] = _above_frontier(engine, validation, upward)
     needed = np.logical_or.reduce(list(above.values()))
     needed[ROOT] = True  # the groups stay
     keep = np.zeros(len(tree.at), bool)
@@ -31,13 +39,13 @@ def prune(model: Hierarchy, validation: Table) -> Hierarchy:
     return pruned
 
 
-def _above_frontier(engine: Engine, validation: Table) -> Flags:
+def _above_frontier(engine: Engine, validation: Table, upward: Codes) -> Flags:
     """By node: whether the column is guessed better by going further down."""
     model, target, n_nodes = engine.model, engine.target, len(engine.model.tree.at)
     table, opened = validation.take(validation.known(target)), np.zeros(n_nodes, bool)
     if not len(table):
         return opened
-    upward = paths.ancestry(model.tree, paths.leaves_of(model, hidden(table, target)))
+    upward = upward[validation.known(target)]
     depths, rows = (upward != ROOT).sum(1), np.arange(len(table))
     here, errors, levels = np.zeros(n_nodes), np.zeros(len(table)), []
     for depth in range(depths.max() + 1):
@@ -45,13 +53,8 @@ def _above_frontier(engine: Engine, validation: Table) -> Flags:
         nodes = upward[rows, depths[rows] - depth]
         levels.append(np.unique(nodes))
         mixed = engine.single(table.take(rows), nodes)
-        speaks = (
-            mixed.slots["known"][:, 1] > 0
-        )  # a concept without the column guesses as its parent
-        truth, mixed = (
-            table.column(target)[rows[speaks]],
-            engine.single(table.take(rows[speaks]), nodes[speaks]),
-        )
+        speaks = mixed.slots["known"][:, 1] > 0  # one without the column guesses as its parent
+        truth, mixed = table.column(target)[rows[speaks]], mixed.take(speaks)
         if target.is_coded:
             errors[rows[speaks]] = engine.frequencies(mixed).round(12).argmax(1) != truth
         else:

@@ -267,8 +267,9 @@ class Predictor:
         return Guess(*self.read(query, target, "mixture", median))
 
 
-def hidden(table: Table, target: Attribute, rows: Array | slice = slice(None)) -> Table:
-    """A copy with holes in the target's place."""
+def hidden(table: Table, *targets: Attribute) -> Table:
+    """A copy with holes in the targets' place."""
     table = Table(table.schema, table.codes.copy(), table.numbers.copy())
-    table.column(target)[rows] = NONE if target.is_coded else np.nan
+    for target in targets:
+        table.column(target)[:] = NONE if target.is_coded else np.nan
     return table

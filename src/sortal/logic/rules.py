@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
@@ -12,6 +13,8 @@ from sortal.display import Displayed
 from sortal.errors import SortalError
 from sortal.logic.conditions import Condition
 from sortal.logic.constructed import Constructed, columns_of
+from sortal.logic.deciding import Decider
+from sortal.logic.lookup import Lookup
 from sortal.logic.words import safe_json, word
 from sortal.table import Attribute, Kinds, Schema, Value
 from sortal.table.declarations import declaration_of
@@ -20,6 +23,9 @@ from sortal.table.wording import amount, percent
 
 # Flexible matching counts in whole points, so that no database can round it differently.
 STRONGEST = 1_000_000
+
+# Rules times rows that are tested in one step.
+MOST_COUNTS = 2**25
 
 
 @dataclass(frozen=True)
@@ -162,24 +168,32 @@ class RuleSet(Sequence[Rule], Displayed):
 
         In flexible matching it is the rule that gave the winning class most.
         """
+        if found := self.decide_familiar(X):
+            return found
         reader = Reader.of(X, self.schema)
-        first, nearest = np.full(reader.n_rows, len(self)), np.full(reader.n_rows, -1)
-        most = np.zeros(reader.n_rows, np.int64)
-        for places in self.by_label().values():
-            total, top, giver = np.zeros((3, reader.n_rows), np.int64)
-            for place in places:
-                rule = self.rules[place]
-                passed = np.zeros(reader.n_rows, np.min_scalar_type(len(rule.conditions)))
+        longest = max((len(rule.conditions) for rule in self), default=0)
+        decided = [self._decider(np.zeros((len(self), 0), np.uint8))]
+        for part in reader.parts(MOST_COUNTS // max(len(self), 1)):
+            passed = np.zeros((len(self), part.n_rows), np.min_scalar_type(longest))
+            for counts, rule in zip(passed, self, strict=True):
                 for condition in rule.conditions:
-                    passed += condition.covers(reader)
-                first[(passed == len(rule.conditions)) & (first > place)] = place
-                if self.flexible:
-                    votes = np.array(rule.votes).take(passed)
-                    total += votes
-                    giver[votes > top] = place
-                    np.maximum(top, votes, out=top)
-            nearest, most = np.where(total > most, giver, nearest), np.maximum(most, total)
-        return np.where(first < len(self), first, nearest), first < len(self)
+                    counts += condition.covers(part)
+            decided.append(self._decider(passed))
+        return np.concatenate([d[0] for d in decided]), np.concatenate([d[1] for d in decided])
+
+    def decide_familiar(self, X: Any) -> tuple[Ints, Flags] | None:
+        """As `decide`, if X is one dict that has only plain numbers and known values."""
+        passed = self._lookup.passed(X) if type(X) is dict and self.schema else None
+        return None if passed is None else self._decider(passed)
+
+    @cached_property
+    def _lookup(self) -> Lookup:
+        return Lookup([rule.conditions for rule in self], self.schema or Schema())
+
+    @cached_property
+    def _decider(self) -> Decider:
+        classes = list(self.by_label().values()) if self.flexible else []
+        return Decider([rule.votes for rule in self], classes)
 
     def predict(self, X: Any) -> Array:
         """Each row's label, as an array of objects."""

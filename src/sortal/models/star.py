@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from sortal.arrays import Array, Floats, Ints, checked
+from sortal.arrays import Array, Flags, Floats, Ints, checked
 from sortal.covering.learner import Examples, learn_rules
 from sortal.covering.outcomes import outcome_of
 from sortal.covering.recounting import recounted
@@ -149,8 +149,8 @@ class StarClassifier(Model):
         sizes = total.sizes
         classes = in_order(list(sizes))
         weights = self._class_weights(classes, np.array([sizes[label] for label in classes], float))
-        self._rules, self._chances = recounted(rules, total, classes, weights)
-        self._classes, self._examples, self._target = classes, None, model._target
+        self._adopt(*recounted(rules, total, classes, weights), classes)
+        self._examples, self._target = None, model._target
         return self
 
     @property
@@ -204,7 +204,7 @@ class StarClassifier(Model):
         given, schema = self._starting_rules(examples), examples.table.schema
         totals = np.bincount(examples.labels, examples.weights, len(examples.classes))
         weights = self._class_weights(examples.classes, totals)
-        rules, self._chances = learn_rules(examples, settings, weights, given, tuple(earlier), seed)
+        rules, chances = learn_rules(examples, settings, weights, given, tuple(earlier), seed)
         # Only the tested columns keep their values, by which unseen ones are noticed.
         tested = {a.name for a in rules.columns}
         columns = (
@@ -215,8 +215,13 @@ class StarClassifier(Model):
             else a
             for a in schema.columns
         )
-        self._rules = replace(rules, schema=replace(schema, columns=tuple(columns)))
-        self._classes = examples.classes
+        rules = replace(rules, schema=replace(schema, columns=tuple(columns)))
+        self._adopt(rules, chances, examples.classes)
+
+    def _adopt(self, rules: RuleSet, chances: Floats, classes: list[Value]) -> None:
+        self._targets = _places([*(rule.label for rule in rules), rules.default], classes)
+        self._rules, self._chances, self._classes = rules, chances, classes
+        self._labels = as_array(classes)[chances.argmax(1)]  # of each line of chances
 
     def _settings(self) -> Settings:
         return Settings(*(getattr(self, field.name) for field in fields(Settings)))
@@ -255,8 +260,12 @@ class StarClassifier(Model):
     def _outcomes(self, X: Any) -> tuple[Ints, Ints]:
         """The rule that decides each row, and its line of chances."""
         rules = self.rules_
-        reader = Reader(X, self.schema_)
-        deciding, covered = rules.decide(reader)
+        deciding, covered = rules.decide_familiar(X) or self._decided(Reader(X, self.schema_))
+        return deciding, outcome_of(deciding, covered, self._targets)
+
+    def _decided(self, reader: Reader) -> tuple[Ints, Flags]:
+        rules = self.rules_
+        decided = rules.decide(reader)
         for a in (self.schema_.attribute(a.name) for a in rules.columns if a.is_coded or a.values):
             if a.kind == "set":
                 continue
@@ -269,15 +278,14 @@ class StarClassifier(Model):
                     f"Column {a.name!r} has {unseen}, which the model has not seen, in "
                     f"{rows.sum():,} of {len(rows):,} rows. Only a test with 'not' admits those."
                 )
-                warnings.warn(message, SortalWarning, stacklevel=3)
-        targets = _places([*(rule.label for rule in rules), rules.default], self._classes)
-        return deciding, outcome_of(deciding, covered, targets)
+                warnings.warn(message, SortalWarning, stacklevel=5)
+        return decided
 
     @by_partition
     def predict(self, X: Any) -> Array:
         """The label of the first rule that covers each row; or the nearest, or the default."""
         outcomes = self._outcomes(X)[1]
-        return np.asarray(self.classes_[self._chances.argmax(1)[outcomes]])
+        return np.asarray(self._labels.take(outcomes))
 
     @by_partition
     def predict_proba(self, X: Any) -> Floats:
@@ -295,7 +303,7 @@ class StarClassifier(Model):
         how = np.where(outcomes < len(self.rules_), 0, np.where(deciding < 0, 2, 1))
         texts = np.array([*(rule.body for rule in self.rules_), "otherwise"], object)
         columns = {
-            "label": self.classes_.take(self._chances.argmax(1)[outcomes]).tolist(),
+            "label": self._labels.take(outcomes).tolist(),
             "probability": self._chances.max(1)[outcomes],
             "rule": deciding,
             "how": np.array(["covered", "nearest", "default"], object)[how].tolist(),
@@ -387,7 +395,7 @@ class StarClassifier(Model):
             self._examples = Examples(table, labels, weights, classes)
         if not is_sound:
             raise ValueError("its rules, classes and chances contradict each other")
-        self._rules, self._classes, self._chances = rules, classes, chances
+        self._adopt(rules, chances, classes)
         self._target, self._kept = learned["target"], dict(learned.get("kept", {}))
 
 

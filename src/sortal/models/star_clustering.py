@@ -104,12 +104,17 @@ class StarClustering(Model, Appraised):
         used = table if weights.all() else table.take(weights > 0)
         weights = weights[weights > 0]
         means = Means(generator(self.random_state), self.n_jobs)
-        self._root, self._scores = learn_clusters(used, weights, settings, means)
-        self._schema, self._library = table.schema, library_of(X)
+        root, self._scores = learn_clusters(used, weights, settings, means)
+        self._adopt(root, table.schema)
+        self._library = library_of(X)
         self._spreads, self._rare = _spreads(used, weights), clusters.rare_names(used, LEAST_ROWS)
         self._findings: dict[str, Any] = {}
         self.labels_ = np.zeros(0, np.int64) if parts else self._numbers_of(table)
         return self
+
+    def _adopt(self, root: Cluster, schema: Schema) -> None:
+        self._root = root
+        self._rules = RuleSet(tuple(group.rule for group in root.children), -1, schema=schema)
 
     def _settings(self) -> Settings:
         return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
@@ -117,10 +122,9 @@ class StarClustering(Model, Appraised):
     @by_partition
     def predict(self, X: Any, nearest: bool = False) -> Ints:
         """The cluster whose rule covers each row; else -1 or, if `nearest`, the least missed."""
-        reader = Reader(X, self.schema_)
         if nearest:
-            return clusters.nearest(self.rules_, reader, self._spreads)
-        return self.rules_.decide(reader)[0]
+            return clusters.nearest(self.rules_, Reader(X, self.schema_), self._spreads)
+        return self.rules_.decide(X)[0]
 
     def describe(self, n_traits: int = 3) -> Any:
         """A frame with each cluster's size, traits and rule, and the findings about it."""
@@ -150,7 +154,8 @@ class StarClustering(Model, Appraised):
 
     def _with(self, root: Cluster, findings: dict[str, Any]) -> Self:
         other = copy.deepcopy(self)
-        other._root, other._findings, other.labels_ = root, findings, np.zeros(0, np.int64)
+        other._adopt(root, self.schema_)
+        other._findings, other.labels_ = findings, np.zeros(0, np.int64)
         return other
 
     @property
@@ -178,7 +183,8 @@ class StarClustering(Model, Appraised):
             )
         findings = {"names": self._findings.get("names", {})} | self._findings_to_share(LEAST_ROWS)
         other = self._with(top, findings)
-        other._schema, other._rare = replace(self.schema_, columns=tuple(columns)), {}
+        other._adopt(top, replace(self.schema_, columns=tuple(columns)))
+        other._rare = {}
         return other
 
     @property
@@ -189,8 +195,8 @@ class StarClustering(Model, Appraised):
 
     @property
     def schema_(self) -> Schema:
-        self._top  # noqa: B018
-        return self._schema
+        assert self.rules_.schema is not None
+        return self.rules_.schema
 
     @property
     def groups_(self) -> list[Cluster]:
@@ -199,7 +205,9 @@ class StarClustering(Model, Appraised):
 
     @property
     def rules_(self) -> RuleSet:
-        return RuleSet(tuple(group.rule for group in self.groups_), -1, schema=self.schema_)
+        if not hasattr(self, "_rules"):
+            raise self._not_fitted()
+        return self._rules
 
     @property
     def n_clusters_(self) -> int:
@@ -274,8 +282,8 @@ class StarClustering(Model, Appraised):
         }
 
     def _restore(self, learned: dict[str, Any]) -> None:
-        self._schema = schema = Schema.from_dict(learned["schema"])
-        self._root = Cluster.from_dict(learned["clusters"], schema)
+        schema = Schema.from_dict(learned["schema"])
+        self._adopt(Cluster.from_dict(learned["clusters"], schema), schema)
         self.labels_ = checked(learned["labels"], np.int64, len(learned["labels"]))
         self._scores = {str(name): float(score) for name, score in learned["scores"].items()}
         self._spreads = {str(name): float(spread) for name, spread in learned["spreads"]}

@@ -1,5 +1,6 @@
 """Single columns of any table, with the values that no model has seen left as they are."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,14 @@ class Reader:
     @classmethod
     def of(cls, X: Any, schema: Schema | None = None) -> "Reader":
         return X if isinstance(X, Reader) else cls(X, schema)
+
+    def parts(self, most_rows: int) -> Iterator["Reader"]:
+        """The rows, so many at a time. Each column is still read only once."""
+        if self.n_rows <= most_rows:
+            yield self
+            return
+        for start in range(0, self.n_rows, most_rows):
+            yield _Part(self, slice(start, min(start + most_rows, self.n_rows)))
 
     def numbers(self, attribute: Attribute) -> Floats:
         """A numeric or date column, with NaN for a hole."""
@@ -81,3 +90,15 @@ class Reader:
             f"The table lacks column {name!r}, which a rule tests. It has "
             f"{listing(strangers or names)}. Rename a column, or add it with null cells."
         )
+
+
+class _Part(Reader):
+    def __init__(self, whole: Reader, rows: slice) -> None:
+        self._whole, self._rows, self.n_rows = whole, rows, rows.stop - rows.start
+
+    def numbers(self, attribute: Attribute) -> Floats:
+        return self._whole.numbers(attribute)[self._rows]
+
+    def listed(self, attribute: Attribute) -> Listed:
+        positions, values = self._whole.listed(attribute)
+        return positions[self._rows], values
