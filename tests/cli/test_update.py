@@ -128,3 +128,12 @@ def test_mistakes(sortal_command, model, options, message):
     run = sortal_command("update", "m", "new.csv", *options)
     assert (run.code, run.out) == (2, "")
     assert message in run.err
+
+
+def test_a_table_of_other_columns_is_refused(sortal_command):
+    sortal.save(MODELS["groups"](), "m")
+    Path("other.csv").write_text("year,shop,sales\n2007,a,1\n2008,a,5\n")
+    NEW.select("island", "sex").write_csv("fewer.csv")
+    assert "only 1 of the model's columns" in sortal_command("update", "m", "other.csv").err
+    assert "the model's 200" in sortal_command("update", "m", "fewer.csv").out
+    assert sortal_command("update", "m", "other.csv", "--force").code == 0

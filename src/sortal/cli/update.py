@@ -22,7 +22,7 @@ def update(
     file: tables.File,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and save nothing.")] = False,
     force: Annotated[
-        bool, typer.Option("--force", help="Add rows that were already added.")
+        bool, typer.Option("--force", help="Add rows even if repeated, or of other columns.")
     ] = False,
     target: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The labels, if under another name.")

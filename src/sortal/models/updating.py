@@ -21,6 +21,7 @@ from sortal.models.star import StarClassifier
 from sortal.models.succession import GroupChange, Succession
 from sortal.models.trees import CAP, TreeModel
 from sortal.table import Attribute, Schema, Table, Value, learn
+from sortal.table.encoding import listing
 from sortal.table.schema import Kind, loose, value_name
 from sortal.text import quoted
 
@@ -56,8 +57,9 @@ def update(
     """Teach a tree, or updatable rules, the rows of a table or of `Batches`. The model changes.
 
     `ignore` names new columns to leave out. Rows that were added before, as a whole, raise
-    `AlreadyAddedError` unless forced. Groups keep their numbers and names. In a polars
-    frame, a value in another letter case is the model's, unless `keep_case` is set.
+    `AlreadyAddedError`, and rows of mostly other columns `TableError`, unless forced. Groups keep
+    their numbers and names. In a polars frame, a value in another letter case is the model's,
+    unless `keep_case` is set.
     """
     before, target = learned_schema(model), target_of(model)
     if target and y is None and not isinstance(X, Batches):
@@ -71,6 +73,7 @@ def update(
         task = _Task(before, model.kinds, ignored, target, np.unique(held.hashes), keep_case)
         seen = batches.reduce(_look, _together, task, "Checking")
     if not force:
+        _refuse_stranger(seen.columns, {a.bag or a.name for a in before.attributes})
         _refuse_repeat(seen, held, added, task.held)
     model.ignore = ignored or None
     changes = Changes(held.n_rows, seen.digest.rows, seen.repeated, [], {})
@@ -241,6 +244,7 @@ class _Seen(NamedTuple):
     digest: Digest
     repeated: int
     found: Array  # which of the held hashes occur
+    columns: set[str]  # those with a value
 
 
 def _look(task: _Task, part: Part) -> _Seen:
@@ -251,13 +255,27 @@ def _look(task: _Task, part: Part) -> _Seen:
         tables.append(learn({target.name: np.asarray(y)}, Schema((target,))))
     hashes = fingerprints.row_hashes(*tables)
     repeated = np.isin(hashes, task.held)
-    return _Seen(Digest.of(hashes), int(repeated.sum()), np.isin(task.held, hashes[repeated]))
+    found, table = np.isin(task.held, hashes[repeated]), tables[0]
+    columns = {a.bag or a.name for a in table.schema.attributes if table.known(a).any()}
+    return _Seen(Digest.of(hashes), int(repeated.sum()), found, columns)
 
 
 def _together(parts: list[_Seen]) -> _Seen:
     digest = reduce(Digest.plus, (part.digest for part in parts))
     found = np.logical_or.reduce([part.found for part in parts])
-    return _Seen(digest, sum(part.repeated for part in parts), found)
+    columns = set[str]().union(*(part.columns for part in parts))
+    return _Seen(digest, sum(part.repeated for part in parts), found, columns)
+
+
+def _refuse_stranger(columns: set[str], learned: set[str]) -> None:
+    """An update cannot be undone, and a table of mostly other columns is likely the wrong one."""
+    shared = len(columns & learned)
+    if not shared or 2 * shared < min(len(columns), len(learned)):
+        raise TableError(
+            f"These rows have values in {f'only {shared}' if shared else 'none'} of the model's "
+            f"columns, and lack {listing(sorted(learned - columns))}. Check the file and its "
+            "header. To add them anyway, pass --force."
+        )
 
 
 def _refuse_repeat(seen: _Seen, held: _Held, added: list[list[Any]], distinct: Array) -> None:
