@@ -106,3 +106,9 @@ def test_a_failed_save_leaves_the_old_file_whole(path, monkeypatch, failure):
         sortal.save(Cobweb().fit(penguins()), path)
     assert path.read_bytes() == before
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_sharing_rules_of_a_few_rows_gives_a_warning(tmp_path, caplog):
+    model = sortal.StarClassifier("consistent").fit({"x": range(21)}, ["no"] * 20 + ["yes"])
+    sortal.save(model, tmp_path / "m", shareable=True)
+    assert "--min-support 10" in caplog.text
