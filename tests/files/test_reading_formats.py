@@ -131,6 +131,7 @@ WHOLE = [
 
 @settings(derandomize=True, deadline=None, max_examples=150, database=None)
 @given(st.sampled_from(WHOLE), st.integers(0, 10_000), st.integers(0, 9), st.binary(max_size=3))
+@pytest.mark.filterwarnings("ignore:.*Windows-1252")
 def test_a_damaged_file_is_read_or_refused(data, at, cut, junk):
     at %= len(data)
     try:

@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from sortal.errors import TableError
+from sortal.errors import SortalWarning, TableError
 from sortal.files import limits
 from sortal.files.reading import ReadOptions, read_table
 
@@ -98,6 +98,7 @@ def test_a_clean_file_has_no_notes(read):
     assert read(CLEAN).notes == []
 
 
+@pytest.mark.filterwarnings("ignore:.*Windows-1252")
 def test_standard_input_and_open_files(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(SAME["gzip"])))
     for source in ("-", io.StringIO(CLEAN), io.BytesIO(SAME["cp1252"])):
@@ -216,3 +217,10 @@ def test_a_missing_file_and_bad_options(tmp_path, read):
         read(CLEAN, nominal=["prize"])
     with pytest.raises(TableError, match="--decimal"):
         ReadOptions(decimal=";")
+
+
+def test_a_guess_at_the_code_page_shows_its_words():
+    content = "city,n\nKraków,1\nPécs,2\nGdańsk,3\nWrocław,4\nKraków,5\n".encode("cp1250")
+    with pytest.warns(SortalWarning, match="as in 'Wroc³aw'.*--encoding cp1250"):
+        read_table(io.BytesIO(content))
+    assert "Wrocław" in read_table(io.BytesIO(content), encoding="cp1250")["city"]

@@ -1,3 +1,5 @@
+from datetime import time
+
 import openpyxl
 import pytest
 
@@ -30,3 +32,8 @@ def test_read_table_tells_of_each_row_that_it_leaves_out(tmp_path):
         assert len(read_table(tmp_path / "t.csv")) == 3
     said = " ".join(str(warning.message) for warning in caught)
     assert all(f"line {line}" in said for line in (1, 4, 7))
+
+
+def test_a_time_of_day_gets_no_date(tmp_path):
+    source = read_source(workbook(tmp_path, D4=time(9, 30), D5=time(0, 0)))
+    assert source.raw["x"].to_list() == ["09:30:00", "00:00:00"]

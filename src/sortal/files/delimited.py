@@ -13,10 +13,14 @@ from sortal.errors import TableError
 from sortal.files import limits
 from sortal.files.options import ReadOptions
 from sortal.files.source import Origin
+from sortal.text import quoted
+
+WESTERN = "Read as Windows-1252"
 
 _SAMPLE_LINES = 100
 _SAMPLE_BYTES = 32_000
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_SUSPECT = set("³¹£¥¼¾¿ºªøØõûðÐþÞýÝìòæœ")  # what Central European and Turkish letters turn into
 _BOM = b"\xef\xbb\xbf"
 _HINT = re.compile(rb'"?sep=([,;\t|])"?[,;]*[\r\n]')  # Excel's way to name the separator
 
@@ -35,7 +39,7 @@ def to_utf8(name: str, data: Data, encoding: str | None, notes: list[str]) -> Da
     if encoding is None and (telling := _telling_lines(data)):
         encoding = _encoding(name, telling)
         if encoding != "utf_8":
-            notes.append(f"Read as {'UTF-16' if encoding == 'utf_16' else 'Windows-1252'}.")
+            notes.append("Read as UTF-16." if encoding == "utf_16" else _western_note(telling))
     if encoding not in (None, "utf_8"):
         try:
             data = str(data, str(encoding)).encode()
@@ -48,6 +52,17 @@ def to_utf8(name: str, data: Data, encoding: str | None, notes: list[str]) -> Da
             "use --encoding utf-16-le."
         )
     return data[len(_BOM) :] if start.startswith(_BOM) else data
+
+
+def _western_note(data: bytes) -> str:
+    """Other Latin code pages fit the same bytes, and only a reader can tell. Show some words."""
+    words = re.findall(rb"[A-Za-z\x80-\xff]{1,40}", data[: 2**20])
+    odd = dict.fromkeys(word.decode("cp1252", "replace") for word in words if not word.isascii())
+    shown = sorted(odd, key=lambda word: not set(word) & _SUSPECT)[:3]
+    return (
+        f"{WESTERN}, as in {', '.join(map(quoted, shown))}. If that is misspelled, name the "
+        "encoding, as in --encoding cp1250."
+    )
 
 
 def _telling_lines(data: Data) -> bytes:

@@ -65,9 +65,11 @@ def read_excel(name: str, data: bytes, options: ReadOptions, notes: list[str]) -
         notes.append(f"Read sheet {quoted(title)}; --sheet chooses among the others: {others}.")
     cells = []
     for column in grid.columns:
-        # As text, fastexcel rounds a number to nine decimals and gives every date a time.
+        # As text, fastexcel rounds a number to nine decimals and gives every date a time
+        # and every time a date.
         rounded = pl.col(column).cast(pl.Float64, strict=False) != exact[column]
         cell = pl.when(rounded).then(exact[column].cast(pl.String)).otherwise(pl.col(column))
+        cell = cell.str.replace(r"^1899-12-31 (\d\d:\d\d:\d\d(?:\.\d+)?)$", "$1")
         cells.append(cell.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1").alias(column))
     grid = grid.select(cells)
     for place, texts in errors.items():

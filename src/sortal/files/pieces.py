@@ -135,7 +135,8 @@ class TextPieces:
     def _grid(self, data: bytes, lines: int, notes: list[str]) -> tuple[pl.DataFrame, Origin]:
         said: list[str] = []
         found = delimited.read_grid(self._name, data, self._options, said, lines, self._width)
-        notes += [note for note in said if note not in notes]
+        known = {note.partition(",")[0] for note in notes}  # each piece has its own examples
+        notes += [note for note in said if note.partition(",")[0] not in known]
         return found
 
     def _column(self, place: int) -> Iterator[pl.Series]:

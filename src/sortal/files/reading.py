@@ -56,14 +56,14 @@ def read_table(source: Readable, **options: Any) -> pl.DataFrame:
 
     `source` is a path, an open file, or "-" for standard input, and may be gzipped. The options
     are the fields of `ReadOptions`. Holes are null. A file that can be read in two ways raises
-    `TableError`, naming the option that settles it. Rows that are left out, such as totals, give a
-    `SortalWarning`. `sortal inspect` also tells what else was assumed.
+    `TableError`, naming the option that settles it. Rows that are left out, such as totals, and
+    a guess at the encoding give a `SortalWarning`. `sortal inspect` tells all that was assumed.
 
     >>> read_table("sales.csv", decimal=",", nominal=["store"])  # doctest: +SKIP
     """
     found = read_source(source, ReadOptions(**options))
     for note in found.notes:
-        if note.startswith("Left out") and "empty column" not in note:
+        if note.startswith(("Left out", delimited.WESTERN)) and "empty column" not in note:
             warnings.warn(f"{found.name}: {note}", SortalWarning, stacklevel=2)
     return found.table
 
