@@ -110,7 +110,7 @@ def _rule_lines(
     lead = f"{'Poor rule' if definition.is_poor else 'Rule'} ({figures})"
     text = f"{'Rule' if is_star(model) else lead}: {printable(definition.text)}"
     lines = wrap(text, width, subsequent_indent="  ", break_on_hyphens=False)
-    return lines if len(lines) <= (most or len(lines)) else [f"{lead}: see --json"]
+    return lines if len(lines) <= (most or len(lines)) else [f"{lead}: see --json or --report"]
 
 
 def _laid_out(blocks: list[Any], gap: bool) -> list[str]:
@@ -141,7 +141,7 @@ def _notes(model: Any) -> list[str]:
         notes.append(f"In no group (-1): {rows}, {percent(model.left_out_)}{there}.")
     if outcome:
         notes.append(f"In all rows, {outcome.column}: {outcome.text()}.")
-    if model.stability_:
+    if model.stability_ and model.n_clusters_ > 1:
         notes.append(str(model.stability_))
     return [""] * bool(notes) + notes
 
