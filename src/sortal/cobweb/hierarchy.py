@@ -89,11 +89,8 @@ class Hierarchy:
 
     def probe(self, table: Table) -> Rows:
         """Other rows, in the form that the tree counts its own."""
-        return self.tree.rows._replace(
-            cells=self.store.layout.cells(table.codes),
-            numbers=table.numbers,
-            weights=np.ones(len(table)),
-        )
+        cells = self.store.layout.cells(table.codes)
+        return Rows(cells, table.numbers, np.ones(len(cells)), *self.tree.rows[3:])
 
     def likelihood(self, nodes: list[int], membership: Membership) -> Likelihood:
         tree = self.tree

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from sortal.arrays import Array, Codes, Flags, Floats, Ints
+from sortal.cobweb.kernels.intake import place
 from sortal.cobweb.kernels.lanes import padded
 from sortal.table import Table
 
@@ -83,16 +84,10 @@ class Layout:
     def width(self) -> int:
         return width_of(self.blocks, self.n_numeric)
 
-    @cached_property
-    def _is_permuted(self) -> bool:
-        return bool((np.diff(self.columns) < 0).any())
-
     def cells(self, codes: Codes) -> Codes:
         """Each cell's counter, or HOLE."""
-        codes = codes.take(self.columns, axis=1) if self._is_permuted else codes
-        cells = codes & (MOST_COUNTERS - 1)
-        cells += self.starts
-        cells *= codes >= 0
+        cells = np.empty(codes.shape, np.int32)
+        place(np.ascontiguousarray(codes), self.columns, self.starts, MOST_COUNTERS, cells)
         return cells
 
     def moments(self, lines: Floats) -> list[Floats]:

@@ -1,12 +1,11 @@
 """The plain incremental algorithm: rows are sorted one by one, in the order given."""
 
-import copy
-
 import numpy as np
 
 from sortal.arrays import Floats, Ints
 from sortal.cobweb import scales, upkeep
 from sortal.cobweb.hierarchy import GROWTH, OF_THE_ROWS, Hierarchy
+from sortal.cobweb.kernels.intake import first_stranger
 from sortal.cobweb.settings import Settings
 from sortal.cobweb.store import RowStore
 from sortal.cobweb.tree import Tree, slice_length
@@ -46,7 +45,7 @@ def _learn(model: Hierarchy, table: Table, weights: Floats) -> None:
     done = 0
     while done < len(table):
         due = upkeep.rows_until_due(model.settings, model.n_given)
-        part, store = slice(done, done + due), copy.copy(model.store)
+        part, store = slice(done, done + due), model.store.copy()
         store.append(*_weighty(table.take(part), weights[part], model.n_given))
         _adopt(model, store)
         model.n_given += len(weights[part])
@@ -82,7 +81,7 @@ def _catch_up(model: Hierarchy) -> None:
     tree, size = model.tree, model.store.size
     while (done := tree.n_rows) < size:
         rows, ahead = tree.rows, tree.rows.numbers[done : model.measure_at - 1]
-        if ahead.size and (stranger := scales.first_stranger(ahead, rows.scales)) is not None:
+        if (stranger := first_stranger(ahead, rows.scales, scales.REACH)) >= 0:
             soonest = max(done + stranger + 1, model.measured_at * 9 // 8)
             model.measure_at = min(model.measure_at, soonest)
         if done + 1 < model.measure_at:

@@ -29,6 +29,10 @@ class Likelihood(NamedTuple):
         labels, logs = np.empty(n_rows, np.int32), np.empty((n_rows, k))
         step = 1 + SLICE // (k * (rows.cells.shape[1] + rows.numbers.shape[1]))
 
+        if n_rows <= step:
+            groups.assign(rows, self.terms, self.priors, labels, logs)
+            return labels, logs
+
         def job(part: slice) -> None:
             groups.assign(select(rows, part), self.terms, self.priors, labels[part], logs[part])
 

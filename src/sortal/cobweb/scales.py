@@ -6,7 +6,7 @@ from sortal.arrays import Flags, Floats, Ints
 from sortal.cobweb.kernels.lanes import padded
 
 # A number this many deviations out shows that the scales are stale.
-REACH = 32
+REACH = 32.0
 
 # Rows that are compared to see how often a column repeats itself.
 SAMPLE = 512
@@ -68,11 +68,3 @@ def _variety(numbers: Floats) -> Floats:
     known = (columns == columns).sum(1)
     variety: Floats = 1 - equal_pairs / (known * (known - 1) / 2 + 1)
     return variety
-
-
-def first_stranger(numbers: Floats, scales: Floats) -> int | None:
-    """The first row that the scales do not cover: far out, or a column's first or second value."""
-    centre, inverse, _ = scales[:, : numbers.shape[1]]
-    reach = np.divide(REACH, inverse, out=np.zeros_like(inverse), where=inverse > 0)
-    strange = ~(np.abs(numbers - centre) <= reach) & (numbers == numbers)
-    return int(strange.argmax()) // numbers.shape[1] if strange.any() else None

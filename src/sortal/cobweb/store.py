@@ -1,11 +1,10 @@
 """The rows that a tree has learned, kept both as they came and as the kernels count them."""
 
-import copy
-
 import numpy as np
 
 from sortal.arrays import Array, Floats, Ints, with_room
 from sortal.cobweb import scales
+from sortal.cobweb.kernels.intake import widen
 from sortal.cobweb.kernels.state import Rows
 from sortal.cobweb.layout import Layout
 from sortal.cobweb.settings import Settings
@@ -61,8 +60,14 @@ class RowStore:
         """Where the rows were a sample, give them their positions in the whole."""
         self._positions = np.where(self.positions < 0, -1, positions[self.positions])
 
+    def copy(self) -> "RowStore":
+        """One that shares the arrays, which only ever change beyond `size`."""
+        other = object.__new__(RowStore)
+        vars(other).update(vars(self))
+        return other
+
     def faded(self, factor: float) -> "RowStore":
-        other = copy.copy(self)
+        other = self.copy()
         other._weights = np.maximum(self.weights * factor, 1e-30)
         return other
 
@@ -72,7 +77,7 @@ class RowStore:
         same_shape = old is new or (len(old.coded), old.ordered) == (len(new.coded), new.ordered)
         stored = self._table if same_shape else self.table.widened(new)
         layout = self.layout
-        if old is not new or ((table.codes < 0) > layout.holed).any():
+        if old is not new or np.count_nonzero((table.codes < 0) > layout.holed):
             layout = Layout.of(table, self._settings.emphasis, layout)
         cells = self._cells if layout is self.layout else layout.cells(stored.codes[: self.size])
 
@@ -88,16 +93,16 @@ class RowStore:
         self._weights = extended(self._weights, weights)
         self._positions = extended(self._positions, positions)
         known = self.range if same_shape else _range(stored.numbers)
-        self.range = _range(np.concatenate([known, table.numbers]))
+        self.range = _range(table.numbers, known)
         self.layout, self.size = layout, self.size + len(table)
 
 
-def _range(numbers: Floats) -> Floats:
+def _range(numbers: Floats, earlier: Floats | None = None) -> Floats:
     """The least and the greatest number in each column; NaN if it has none."""
-    return np.array([end.reduce(numbers, initial=np.nan) for end in (np.fmin, np.fmax)])
+    ends = np.full((2, numbers.shape[1]), np.nan) if earlier is None else earlier.copy()
+    widen(ends, np.ascontiguousarray(numbers))
+    return ends
 
 
 def select(rows: Rows, which: slice | Array) -> Rows:
-    return rows._replace(
-        cells=rows.cells[which], numbers=rows.numbers[which], weights=rows.weights[which]
-    )
+    return Rows(rows.cells[which], rows.numbers[which], rows.weights[which], *rows[3:])

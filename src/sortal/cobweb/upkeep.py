@@ -35,7 +35,8 @@ def _periods(settings: Settings) -> dict[str, int]:
 
 
 def rows_until_due(settings: Settings, n_given: int) -> int:
-    return min((n - n_given % n for n in _periods(settings).values()), default=2**62)
+    periods = _periods(settings)
+    return min(n - n_given % n for n in periods.values()) if periods else 2**62
 
 
 def tended(model: Hierarchy) -> Hierarchy:

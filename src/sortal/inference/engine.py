@@ -10,7 +10,7 @@ from sortal.arrays import Array, Codes, Floats
 from sortal.cobweb.hierarchy import Hierarchy
 from sortal.cobweb.kernels import mixture, search
 from sortal.cobweb.kernels.lanes import LANES, padded
-from sortal.cobweb.kernels.state import NONE, ROOT
+from sortal.cobweb.kernels.state import NONE, ROOT, Rows
 from sortal.cobweb.layout import MOST_COUNTERS
 from sortal.inference.recipe import Recipe, Weights
 from sortal.table import Attribute, Table
@@ -70,6 +70,7 @@ class Engine:
         n_values = np.array([len(a.values) for a in model.schema.coded])[layout.columns]
         self._flat = 1 / n_values.clip(1, MOST_COUNTERS)
         self._vectors: dict[int, tuple[Weights, Floats]] = {}
+        self._work: dict[int, search.Work] = {}
         self._n_groups = len(model.tree.groups())
 
     def vector(self, weights: Weights) -> Floats:
@@ -89,20 +90,27 @@ class Engine:
         """The root and the groups are met whatever the budget."""
         return 2 + min(self._n_groups + budget, 2 * self.model.store.size)
 
+    def _blank_work(self, n_slots: int) -> search.Work:
+        if n_slots not in self._work:
+            layout, n_nominal = self.model.store.layout, self._n_nominal
+            work = search.Work(
+                np.ones((n_slots, n_nominal)),
+                np.ones((n_slots, 2 * padded(layout.n_numeric))),
+                np.empty(n_slots, np.int32),
+                np.empty(layout.width),
+                np.zeros(n_nominal),
+                np.zeros(n_nominal),
+            )
+            work.moments[0, : padded(layout.n_numeric)] = 0
+            work.chances[0, : len(self._flat)] = self._flat
+            self._work[n_slots] = work
+        return self._work[n_slots]
+
     def explore(self, query: Query, recipe: Recipe, keep_terms: bool = False) -> Mixture:
-        model, layout = self.model, self.model.store.layout
-        query = query._replace(table=self.own(query.table))
-        n_rows, n_slots, n_nominal = len(query.table), self.n_slots(recipe.budget), self._n_nominal
-        work = search.Work(
-            np.ones((n_slots, n_nominal)),
-            np.ones((n_slots, 2 * padded(layout.n_numeric))),
-            np.empty(n_slots, np.int32),
-            np.empty(layout.width),
-            np.zeros(n_nominal),
-            np.zeros(n_nominal),
-        )
-        work.moments[0, : padded(layout.n_numeric)] = 0
-        work.chances[0, : len(self._flat)] = self._flat
+        model = self.model
+        query = Query(self.own(query.table), query.leaves, query.weights)
+        n_rows, n_slots = len(query.table), self.n_slots(recipe.budget)
+        work = search.Work._make((part.copy() for part in self._blank_work(n_slots)))
         guide, smoothing = self.vector(recipe.guide), float(recipe.smoothing)
         question = search.Question(
             self.lane, self._known_at, guide, smoothing, float(recipe.noise), model.unit
@@ -117,7 +125,8 @@ class Engine:
         )
         if self.target.is_ordered:
             numbers[:, self.target.index] = query.table.column(self.target)
-        probe = model.probe(query.table)._replace(numbers=numbers, weights=query.weights)
+        cells = model.store.layout.cells(query.table.codes)
+        probe = Rows(cells, numbers, query.weights, *model.tree.rows[3:])
         tree, mix = model.tree, self.vector(recipe.mix)
         search.explore(
             tree.nodes,

@@ -142,7 +142,11 @@ class Cobweb(TreeModel, Appraised):
         return self._numbers_of(encode(X, self.schema_))
 
     def _numbers_of(self, table: Table) -> Ints:
-        return self.group_numbers_[self.hierarchy.assign(table, self.n_jobs)[0]]
+        model = self.hierarchy
+        if model.cache.get("numbers", (None,))[0] is not model.kept:
+            model.cache["numbers"] = model.kept, self.group_numbers_
+        numbers: Ints = model.cache["numbers"][1]
+        return numbers.take(model.assign(table, self.n_jobs)[0])
 
     @by_partition
     def predict_proba(self, X: Any) -> Floats:

@@ -19,6 +19,7 @@ from sortal.models.targets import joined, target_column, without_target
 from sortal.models.trees import TreeModel
 from sortal.table import Attribute, Kinds, Schema, Table, encode, learn, row_weights
 from sortal.table.cells import as_value
+from sortal.table.familiar import familiar
 from sortal.table.schema import value_name
 
 # The target's emphasis in category utility, against that of all other columns together. More
@@ -78,8 +79,10 @@ class Supervised(TreeModel):
     def _extended(self, X: Any, y: Any) -> Table:
         model, (features, target) = self.hierarchy, self._schemas()
         rows = self._batch(X, features)
-        cells, name = target_column(y, len(rows), self._kind), self.target.name
-        labels = learn({name: cells.item()} if len(cells) == 1 else {name: cells}, target)
+        is_plain = type(y) is list and len(y) == len(rows) == 1 and type(y[0]) in (str, int, bool)
+        cells = y if is_plain else target_column(y, len(rows), self._kind)
+        cell = y[0] if is_plain else cells.item() if len(cells) == 1 else cells
+        labels = learn({self.target.name: cell}, target)
         is_same = rows.schema is features and labels.schema is target
         return joined(labels, rows, model.schema if is_same else None)
 
@@ -123,7 +126,10 @@ class Supervised(TreeModel):
         model.kept = model.kept | {"tuned_at": model.n_given}
 
     def _encoded(self, X: Any, y: Any = None) -> Table:
-        features, target = encode(X, self.schema_), self.target
+        target, whole = self.target, self.hierarchy.schema
+        if y is None and type(X) is dict and target.name not in X and (row := familiar(X, whole)):
+            return row
+        features = encode(X, self.schema_)
         if y is not None:
             cells = {target.name: target_column(y, len(features), self._kind)}
             return joined(encode(cells, Schema((target,))), features)
@@ -184,9 +190,13 @@ class CobwebClassifier(Supervised):
 
     def _chances(self, table: Table, method: str = "mixture") -> Floats:
         learned = self.predictor.frequencies(Query.of(table), self.target, method)
-        # A class that was only announced has no code, and gets the zeros.
-        codes = [self.target.codes.get(name, -1) for name in self._class_names()]
-        return np.column_stack([learned.round(12), np.zeros(len(table))])[:, codes]
+        codes, classes = self.target.codes, self.classes_
+        known = self.hierarchy.lasting.get("classes", (None, None))
+        if known[0] is not codes or known[1] is not classes:
+            places = np.array([codes.get(name, -1) for name in self._class_names()])
+            known = self.hierarchy.lasting["classes"] = codes, classes, places, places >= 0
+        # A class that was only announced has no code, and gets zeros.
+        return np.asarray(learned.round(12).take(known[2], 1) * known[3])
 
     @by_partition
     def predict_proba(self, X: Any, method: str = "mixture") -> Floats:

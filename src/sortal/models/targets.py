@@ -54,8 +54,8 @@ def joined(target: Table, features: Table, schema: Schema | None = None) -> Tabl
             raise TableError(f"Column {first.name!r} has the name of the target. Rename it.")
         others = (_shifted(column, first, 1) for column in features.schema.columns)
         schema = Schema((first, *others), features.schema.named)
-    codes = np.hstack([target.codes, features.codes])
-    return Table(schema, codes, np.hstack([target.numbers, features.numbers]))
+    codes = np.concatenate((target.codes, features.codes), 1)
+    return Table(schema, codes, np.concatenate((target.numbers, features.numbers), 1))
 
 
 def without_target(schema: Schema) -> Schema:

@@ -1,6 +1,7 @@
 """What the models that grow a COBWEB hierarchy have in common."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
+from operator import attrgetter
 from typing import Any, Self
 
 from sortal.arguments import require_count
@@ -19,6 +20,8 @@ from sortal.table import Schema, Table, encode, learn, row_weights
 
 # For a table that comes in parts, unless max_concepts says otherwise.
 CAP = 8000
+
+_SETTINGS = attrgetter(*(field.name for field in fields(Settings)[:-1]))
 
 
 class TreeModel(Model):
@@ -93,16 +96,11 @@ class TreeModel(Model):
         return None
 
     def _settings(self, emphasis: dict[str, float] | None = None) -> Settings:
-        return Settings(
-            self.merge,
-            self.acuity,
-            self.cutoff,
-            self.max_depth,
-            self.max_children,
-            self.max_concepts,
-            self.half_life,
-            emphasis or {},
-        )
+        given = _SETTINGS(self), emphasis or {}
+        known = self._hierarchy.settings if hasattr(self, "_hierarchy") else None
+        if known and given == (_SETTINGS(known), known.emphasis):  # as for each row of a stream
+            return known
+        return Settings(*given[0], emphasis=given[1])  # type: ignore[misc]
 
     def _means(self) -> Means:
         n_threads(self.n_jobs)
@@ -147,7 +145,7 @@ class TreeModel(Model):
             self._hierarchy.remember(X)
             return
         model = self._hierarchy
-        if settings != model.settings:
+        if settings is not model.settings and settings != model.settings:
             # A cap and forgetting can be taken up at any time. A model that has a cap keeps one.
             upkeep_only = {
                 "max_concepts": settings.max_concepts or model.settings.max_concepts,

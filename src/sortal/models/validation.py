@@ -14,19 +14,25 @@ from sortal.table.schema import value_name
 
 
 def agreement(pairs: Mapping[tuple[Value, Value], int]) -> dict[str, Any]:
-    """Accuracy, the majority baseline, and each class's recall, from rows by truth and guess."""
+    """Accuracy, the majority baseline, each class's recall and the confusion, from rows by truth and guess."""
     sizes, hits = Counter[Value](), Counter[Value]()
     for (truth, predicted), rows in pairs.items():
         sizes[truth] += rows
         hits[truth] += rows * (value_name(truth) == value_name(predicted))
+    classes = sorted(sizes, key=value_name)
+    named = Counter[tuple[str, str]]()
+    for (truth, predicted), rows in pairs.items():
+        named[value_name(truth), value_name(predicted)] += rows
+    names = list(map(value_name, classes))
     return {
         "rows": sizes.total(),
         "accuracy": hits.total() / sizes.total(),
         "baseline": max(sizes.values()) / sizes.total(),
         "classes": [
             {"label": label, "rows": sizes[label], "recall": hits[label] / sizes[label]}
-            for label in sorted(sizes, key=value_name)
+            for label in classes
         ],
+        "confusion": [[named[truth, guess] for guess in names] for truth in names],
     }
 
 

@@ -9,6 +9,8 @@ from sortal.table.table import LARGEST, Table
 
 MOST_ROWS = 64
 
+_PLAIN = (str, bool, int, float)
+
 
 def familiar(X: Any, schema: Schema) -> Table | None:
     """The rows, if they hold nothing but plain numbers and known values under known names.
@@ -19,22 +21,24 @@ def familiar(X: Any, schema: Schema) -> Table | None:
     rows = [X] if type(X) is dict else X
     if type(rows) is not list or not 0 < len(rows) <= MOST_ROWS:
         return None
-    columns, all_codes, all_numbers = schema.by_name, [], []
+    places, all_codes, all_numbers = schema.plain_places, [], []
     for row in rows:
         if type(row) is not dict:
             return None
         codes, numbers = [-1] * len(schema.coded), [np.nan] * len(schema.ordered)
         for name, cell in row.items():
-            if (attribute := columns.get(name)) is None:
-                return None
-            kind, form = attribute.kind, type(cell)
-            if kind == "numeric" and form in (float, int) and not abs(cell) > LARGEST:
-                numbers[attribute.index] = cell
-            elif kind in ("nominal", "boolean") and form in (str, bool, int):
-                if (code := attribute.codes.get(str(cell))) is None:
+            kind, index, known = places.get(name) or (None, 0, {})
+            form = type(cell)
+            if kind == "numeric" and (form is float or form is int) and not abs(cell) > LARGEST:
+                numbers[index] = cell
+            elif known and (form is str or form is bool or form is int):
+                if (code := known.get(str(cell))) is None:
                     return None
-                codes[attribute.index] = code
-            elif cell is not None and not (kind == "ignored" and form in (str, bool, int, float)):
+                codes[index] = code
+            elif cell is None or (form is float and cell != cell):
+                if kind is None:
+                    return None
+            elif kind != "ignored" or form not in _PLAIN:
                 return None
         all_codes.append(codes)
         all_numbers.append(numbers)

@@ -157,6 +157,14 @@ class Schema:
         return {column.name: column for column in self.columns}
 
     @cached_property
+    def plain_places(self) -> dict[str, tuple[str, int, dict[str, int]]]:
+        """Each column's kind, its index and, if its cells are plain words, their codes."""
+        return {
+            c.name: (c.kind, c.index, c.codes if c.kind in ("nominal", "boolean") else {})
+            for c in self.columns
+        }
+
+    @cached_property
     def loose_positions(self) -> dict[str, int]:
         return loose_index(self.positions)
 
