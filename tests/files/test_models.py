@@ -108,7 +108,16 @@ def test_a_failed_save_leaves_the_old_file_whole(path, monkeypatch, failure):
     assert list(path.parent.iterdir()) == [path]
 
 
-def test_sharing_rules_of_a_few_rows_gives_a_warning(tmp_path, caplog):
-    model = sortal.StarClassifier("consistent").fit({"x": range(21)}, ["no"] * 20 + ["yes"])
-    sortal.save(model, tmp_path / "m", shareable=True)
-    assert "--min-support 10" in caplog.text
+@pytest.mark.parametrize("weight", [1, 50])
+def test_shared_rules_give_no_single_row_away(tmp_path, weight):
+    X = {"town": ["Ayr"] * 20 + ["Bath"] * 20 + ["Tiny"] * 2 + ["Ayr"], "pay": [1] * 42 + [98765]}
+    y = ["no"] * 20 + ["yes"] * 23
+    model = sortal.StarClassifier("consistent", trim="specific").fit(X, y, [weight] * 43)
+    assert "Tiny" in str(model.rules_) and "98765" in str(model.rules_)
+    sortal.save(model, tmp_path / "whole")
+    with pytest.warns(sortal.SortalWarning, match="withheld"):
+        sortal.save(sortal.load(tmp_path / "whole"), tmp_path / "m", shareable=True)
+    document = zipfile.ZipFile(tmp_path / "m").read("model.json").decode()
+    assert "Tiny" not in document and "98765" not in document
+    shared = sortal.load(tmp_path / "m")
+    assert shared.predict({"town": ["Ayr", "Bath"], "pay": [1, 1]}).tolist() == ["no", "yes"]

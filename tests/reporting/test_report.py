@@ -10,6 +10,7 @@ import pytest
 
 import sortal
 from sortal.cobweb import upkeep
+from sortal.models.validation import cross_validated
 from sortal.reporting import definitions, picture
 from sortal.reporting.options import Options
 from sortal.reporting.results import held_out_results
@@ -151,11 +152,9 @@ def test_held_out_results_in_each_form(birds):
     assert f'"accuracy">{model.score(X[1::2], y[1::2]):.1%}' in page
     assert "No held-out test" not in page
     assert "No held-out test" in sortal.report(model)
-    tested = {"classes": [{"label": label, "rows": 20, "recall": 0.5} for label in "abc"]}
-    assert [(c.right, c.predicted) for c in held_out_results(tested, 10).classes] == [
-        (10, None)
-    ] * 3
-    tested["confusion"] = [[10, 7, 3], [0, 10, 10], [1, 9, 10]]
+    tested = cross_validated(model, X, y, 3, 0)
+    assert np.trace(tested["confusion"]) == round(tested["accuracy"] * len(y))
+    assert np.sum(tested["confusion"], 1).tolist() == [152, 68, 124]
     assert [c.predicted for c in held_out_results(tested, 10).classes] == tested["confusion"]
 
 

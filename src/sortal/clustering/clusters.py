@@ -1,7 +1,6 @@
 """Clusters as they are kept: rules and counts, and no rows."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -10,11 +9,10 @@ import numpy as np
 
 from sortal.arrays import Ints
 from sortal.cobweb.traits import Trait, strongest
-from sortal.logic import Condition, Interval, Members, Rule, RuleSet, ValueSet
-from sortal.table import Schema, Table, Value
+from sortal.logic import Interval, Rule, RuleSet
+from sortal.logic.rarity import Rare, rule_without
+from sortal.table import Schema
 from sortal.table.reader import Reader
-from sortal.table.schema import value_name
-from sortal.table.sets import members
 from sortal.table.wording import amount
 
 _SHARES = ("coverage", "baseline", "precision")
@@ -50,15 +48,14 @@ class Cluster:
             return [replace(self, children=())]
         return [cluster for child in self.children for cluster in child.beneath(depth - 1)]
 
-    def without(self, rare: Mapping[str, set[str]], least: int) -> "Cluster":
+    def without(self, rare: Rare, least: int) -> "Cluster":
         """With rare values taken as unseen ones, and no small parts."""
-        conditions = tuple(_without(c, rare.get(c.column, set())) for c in self.rule.conditions)
         # One small part, or a few rows in none, could be worked out from the others.
         sizes = [child.n_rows for child in self.children]
         is_divided = min([*sizes, self.n_rows - sum(sizes) or least]) >= least
         traits = (t for t in self.known_traits if t.coverage * self.n_rows >= least - 1e-9)
         return Cluster(
-            replace(self.rule, conditions=conditions),
+            rule_without(self.rule, rare),
             self.n_rows,
             tuple(child.without(rare, least) for child in self.children if is_divided),
             tuple(trait for trait in traits if trait.column not in rare),
@@ -100,33 +97,6 @@ class Cluster:
         ):
             raise ValueError("its clusters contradict each other")
         return found
-
-
-def _without(condition: Condition, rare: set[str]) -> Condition:
-    def common(values: tuple[Value, ...]) -> tuple[Value, ...]:
-        return tuple(value for value in values if value_name(value) not in rare)
-
-    if isinstance(condition, Members):
-        return replace(condition, has=common(condition.has), lacks=common(condition.lacks))
-    if isinstance(condition, ValueSet):
-        return replace(condition, values=common(condition.values))
-    return condition
-
-
-def rare_names(table: Table, least: int) -> dict[str, list[str]]:
-    """By column, the values and members that fewer than so many rows have.
-
-    The values of other kinds than these were declared, and say nothing of any row.
-    """
-    found = {}
-    for a in (a for a in table.schema.coded if a.kind in ("nominal", "set")):
-        sizes = np.bincount(table.column(a) + 1, minlength=len(a.values) + 1)[1:].tolist()
-        counts = Counter[str]()
-        for value, size in zip(a.values, sizes, strict=True):
-            for own in members(value) if a.kind == "set" else (value,):
-                counts[value_name(own)] += size
-        found[a.name] = sorted(name for name, count in counts.items() if count < least)
-    return {name: names for name, names in found.items() if names}
 
 
 def nearest(rules: Sequence[Rule], reader: Reader, spreads: Mapping[str, float]) -> Ints:

@@ -44,7 +44,6 @@ def save(model: Model, path: str | os.PathLike[str], shareable: bool = False) ->
         from sortal.models.updating import forget_small_updates
 
         forget_small_updates(model := model.shareable())
-        _warn_of_small_rules(model)
     document = {"format": "sortal", "version": FORMAT_VERSION, "model": type(model).__name__}
     document |= model.to_state()
     packed = io.BytesIO()
@@ -69,18 +68,6 @@ def save(model: Model, path: str | os.PathLike[str], shareable: bool = False) ->
             "%s holds the rows that the model learned. To pass it on, save it as shareable "
             "(--shareable, or shareable=True).",
             printable(os.fspath(path)),
-        )
-
-
-def _warn_of_small_rules(model: Model) -> None:
-    """Dropping them would change what the model predicts."""
-    from sortal.inference.sharing import LEAST_ROWS
-
-    if small := sum((rule.support or 0) < LEAST_ROWS for rule in getattr(model, "rules_", ())):
-        logger.warning(
-            "Rules that cover under %d rows can single people out, and this model has %d. To "
-            "pass it on, learn it with --min-support %d (min_support=%d).",
-            *(LEAST_ROWS, small, LEAST_ROWS, LEAST_ROWS),
         )
 
 

@@ -110,7 +110,7 @@ class Engine:
         model = self.model
         query = Query(self.own(query.table), query.leaves, query.weights)
         n_rows, n_slots = len(query.table), self.n_slots(recipe.budget)
-        work = search.Work._make((part.copy() for part in self._blank_work(n_slots)))
+        work = search.Work._make(part.copy() for part in self._blank_work(n_slots))
         guide, smoothing = self.vector(recipe.guide), float(recipe.smoothing)
         question = search.Question(
             self.lane, self._known_at, guide, smoothing, float(recipe.noise), model.unit

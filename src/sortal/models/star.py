@@ -21,6 +21,7 @@ from sortal.logic import Rule, RuleSet
 from sortal.models.base import Model, by_partition, generator
 from sortal.models.labels import as_array, in_order, labels_of
 from sortal.models.star_parts import counted_on
+from sortal.models.star_sharing import Telling
 from sortal.stars.lef import Criteria
 from sortal.table import (
     Kinds,
@@ -87,6 +88,7 @@ class StarClassifier(Model):
     updatable: bool
     starting_rules: Any
     class_weight: Any
+    _telling: Telling
 
     def __init__(
         self,
@@ -151,6 +153,7 @@ class StarClassifier(Model):
         weights = self._class_weights(classes, np.array([sizes[label] for label in classes], float))
         self._adopt(*recounted(rules, total, classes, weights), classes)
         self._examples, self._target = None, model._target
+        self._telling = model._telling.beyond(model.rules_, self.rules_)
         return self
 
     @property
@@ -217,6 +220,7 @@ class StarClassifier(Model):
         )
         rules = replace(rules, schema=replace(schema, columns=tuple(columns)))
         self._adopt(rules, chances, examples.classes)
+        self._telling = Telling.of(rules, examples)
 
     def _adopt(self, rules: RuleSet, chances: Floats, classes: list[Value]) -> None:
         self._targets = _places([*(rule.label for rule in rules), rules.default], classes)
@@ -353,8 +357,11 @@ class StarClassifier(Model):
         return self.examples is not None
 
     def shareable(self) -> Self:
-        """A copy with the same rules and none of the rows."""
+        """A copy with none of the rows, and no rule or value of only a few."""
         other = copy(self)
+        rules, chances = self._telling.withheld(self.rules_, self._chances)
+        other._adopt(rules, chances, self._classes)
+        other._telling = Telling({}, [])
         other._examples, other.updatable, other._kept = None, False, {}
         return other
 
@@ -367,6 +374,7 @@ class StarClassifier(Model):
             "chances": self._chances,
             "target": self._target,
             "kept": self._kept,
+            "telling": self._telling.to_dict(),
             "examples": kept
             and {"table": kept.table.to_state(), "labels": kept.labels, "weights": kept.weights},
         }
@@ -396,7 +404,8 @@ class StarClassifier(Model):
         if not is_sound:
             raise ValueError("its rules, classes and chances contradict each other")
         self._adopt(rules, chances, classes)
-        self._target, self._kept = learned["target"], dict(learned.get("kept", {}))
+        self._telling = Telling.from_dict(learned["telling"])
+        self._target, self._kept = learned["target"], dict(learned["kept"])
 
 
 def _places(labels: Iterable[Value | None], classes: list[Value]) -> Ints:

@@ -20,13 +20,13 @@ from sortal.distributed.partitions import partitions_of, sample
 from sortal.errors import SortalError
 from sortal.inference.sharing import LEAST_ROWS
 from sortal.logic import RuleSet
+from sortal.logic.rarity import rare_names, schema_without
 from sortal.models.base import Model, by_partition, generator
 from sortal.parallel import n_threads
 from sortal.table import Kinds, Schema, Table, frame_like, learn, library_of, row_weights
 from sortal.table.encoding import match
 from sortal.table.frames import open_input
 from sortal.table.reader import Reader
-from sortal.table.schema import value_name
 
 
 class StarClustering(Model, Appraised):
@@ -107,7 +107,7 @@ class StarClustering(Model, Appraised):
         root, self._scores = learn_clusters(used, weights, settings, means)
         self._adopt(root, table.schema)
         self._library = library_of(X)
-        self._spreads, self._rare = _spreads(used, weights), clusters.rare_names(used, LEAST_ROWS)
+        self._spreads, self._rare = _spreads(used, weights), rare_names(used, LEAST_ROWS)
         self._findings: dict[str, Any] = {}
         self.labels_ = np.zeros(0, np.int64) if parts else self._numbers_of(table)
         return self
@@ -171,10 +171,7 @@ class StarClustering(Model, Appraised):
                 f"A cluster of {fewest} row{'s' * (fewest > 1)} would single them out, so this "
                 f"model cannot be shared. Fit fewer clusters, or with min_size={LEAST_ROWS}."
             )
-        rare, columns = {name: set(names) for name, names in self._rare.items()}, []
-        for a in self.schema_.columns:  # a whole set is as telling as a row, and rules need none
-            common = (v for v in a.values if value_name(v) not in rare.get(a.name, ()))
-            columns.append(replace(a, values=() if a.kind == "set" else tuple(common)))
+        rare = self._rare
         top = replace(self._top, children=tuple(g.without(rare, LEAST_ROWS) for g in self.groups_))
         if not all(cluster.is_divided_soundly for cluster in top.walk()):
             raise SortalError(
@@ -183,7 +180,7 @@ class StarClustering(Model, Appraised):
             )
         findings = {"names": self._findings.get("names", {})} | self._findings_to_share(LEAST_ROWS)
         other = self._with(top, findings)
-        other._adopt(top, replace(self.schema_, columns=tuple(columns)))
+        other._adopt(top, schema_without(self.schema_, rare))
         other._rare = {}
         return other
 

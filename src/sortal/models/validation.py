@@ -14,30 +14,24 @@ from sortal.table.schema import value_name
 
 
 def agreement(pairs: Mapping[tuple[Value, Value], int]) -> dict[str, Any]:
-    """Accuracy, the majority baseline, each class's recall and the confusion, from rows by truth and guess."""
+    """Accuracy, the majority baseline, and each class's recall, from rows by truth and guess."""
     sizes, hits = Counter[Value](), Counter[Value]()
     for (truth, predicted), rows in pairs.items():
         sizes[truth] += rows
         hits[truth] += rows * (value_name(truth) == value_name(predicted))
-    classes = sorted(sizes, key=value_name)
-    named = Counter[tuple[str, str]]()
-    for (truth, predicted), rows in pairs.items():
-        named[value_name(truth), value_name(predicted)] += rows
-    names = list(map(value_name, classes))
     return {
         "rows": sizes.total(),
         "accuracy": hits.total() / sizes.total(),
         "baseline": max(sizes.values()) / sizes.total(),
         "classes": [
             {"label": label, "rows": sizes[label], "recall": hits[label] / sizes[label]}
-            for label in classes
+            for label in sorted(sizes, key=value_name)
         ],
-        "confusion": [[named[truth, guess] for guess in names] for truth in names],
     }
 
 
 def cross_validated(model: Any, X: Any, y: Any, n_folds: int, seed: int) -> dict[str, Any]:
-    """The `agreement` of a polars table's held-out rows, in stratified folds."""
+    """The `agreement` of a polars table's held-out rows in stratified folds, and the confusion."""
     if n_folds > len(y):
         raise SortalError(f"{n_folds:,} folds need as many rows, but there are {len(y):,}.")
     truth = y.to_list()
@@ -55,4 +49,8 @@ def cross_validated(model: Any, X: Any, y: Any, n_folds: int, seed: int) -> dict
             warnings.simplefilter("ignore", SortalWarning)
             fitted = model.unfitted().fit(X.filter(~held), y.filter(~held))
             predicted[held] = fitted.predict(X.filter(held)).tolist()
-    return {"folds": n_folds} | agreement(Counter(zip(truth, predicted.tolist(), strict=True)))
+    pairs = Counter(zip(truth, predicted.tolist(), strict=True))
+    found = agreement(pairs)
+    labels = [own["label"] for own in found["classes"]]
+    confusion = [[pairs[label, guess] for guess in labels] for label in labels]
+    return {"folds": n_folds} | found | {"confusion": confusion}

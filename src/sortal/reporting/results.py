@@ -15,7 +15,7 @@ class ClassRow(NamedTuple):
     label: str
     size: int
     right: int
-    predicted: list[int] | None  # as each of the classes, if that is known
+    predicted: list[int]  # as each of the classes
 
 
 class Results(NamedTuple):
@@ -28,7 +28,7 @@ class Results(NamedTuple):
 
 
 def results_of(of: str, truth: Iterable[Any], predicted: Iterable[Any], least: int) -> Results:
-    pairs: Counter[tuple[str, str | None]] = Counter()
+    pairs: Counter[tuple[str, str]] = Counter()
     for (actual, guess), n in Counter(zip(truth, predicted, strict=True)).items():
         pairs[value_name(actual), value_name(guess)] += n
     return _tabulated(of, pairs, least)
@@ -36,19 +36,14 @@ def results_of(of: str, truth: Iterable[Any], predicted: Iterable[Any], least: i
 
 def held_out_results(held_out: Any, least: int) -> Results:
     """From what `models.validation` gives. Its `confusion` has a line for each of `classes`."""
-    pairs: Counter[tuple[str, str | None]] = Counter()
+    pairs: Counter[tuple[str, str]] = Counter()
     try:
         if not isinstance(held_out, Mapping):
             raise TypeError
         labels = [value_name(c["label"]) for c in held_out["classes"]]
-        for place, (label, c) in enumerate(zip(labels, held_out["classes"], strict=True)):
-            if "confusion" in held_out:
-                for guess, n in zip(labels, held_out["confusion"][place], strict=True):
-                    pairs[label, guess] = int(n)
-            else:  # with two classes, a wrong label can only be the other one
-                pairs[label, label] = round(c["rows"] * c["recall"])
-                other = labels[1 - place] if len(labels) == 2 else None
-                pairs[label, other] = int(c["rows"]) - pairs[label, label]
+        for place, label in enumerate(labels):
+            for guess, n in zip(labels, held_out["confusion"][place], strict=True):
+                pairs[label, guess] = int(n)
         folds = f", in {int(held_out['folds'])} folds" if "folds" in held_out else ""
         return _tabulated(f"held-out rows{folds}", pairs, least)._replace(is_held_out=True)
     except (TypeError, LookupError, ValueError, ZeroDivisionError):
@@ -58,23 +53,22 @@ def held_out_results(held_out: Any, least: int) -> Results:
         ) from None
 
 
-def _tabulated(of: str, pairs: Counter[tuple[str, str | None]], least: int) -> Results:
-    """A guess of None is wrong in an unknown way. Rare classes share one line, without names."""
+def _tabulated(of: str, pairs: Counter[tuple[str, str]], least: int) -> Results:
+    """Rare classes share one line, without names."""
     sizes: Counter[str] = Counter()
     for (actual, _), n in pairs.items():
         sizes[actual] += n
     named = sorted(label for label, n in sizes.most_common(MOST_CLASSES) if n >= least)
     places = {label: place for place, label in enumerate(named)}
     counts = [[0] * (len(named) + 1) for _ in range(len(named) + 1)]
-    right, is_known = [0] * len(counts), True
+    right = [0] * len(counts)
     for (actual, guess), n in pairs.items():
-        counts[places.get(actual, -1)][places.get(guess or "", -1)] += n
+        counts[places.get(actual, -1)][places.get(guess, -1)] += n
         right[places.get(actual, -1)] += n * (actual == guess)
-        is_known &= guess is not None or not n
-    has_others = any(counts[-1]) or (is_known and any(line[-1] for line in counts))
+    has_others = any(counts[-1]) or any(line[-1] for line in counts)
     labels = [*named, *[OTHERS] * has_others]
     classes = [
-        ClassRow(label, sum(line), hits, line[: len(labels)] if is_known else None)
+        ClassRow(label, sum(line), hits, line[: len(labels)])
         for label, line, hits in zip(labels, counts, right, strict=False)
     ]
     total = sizes.total()

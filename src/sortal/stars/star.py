@@ -21,6 +21,9 @@ from sortal.table import Kinds, Table, learn
 
 DEFAULT_LEF = ("positives", "conditions")
 
+# Widening can change the order, so this many times the rules asked for are widened.
+SPARE = 3
+
 # The roles of a table's rows in `star_of`.
 SEED, NEGATIVE, OTHER = range(3)
 
@@ -108,8 +111,7 @@ def star_of(
         return []
     for feature in space.features:
         feature.is_pointwise = equality
-    masks = [] if is_exact else [search.widened(rule.mask) for rule in search.star(required)]
-    masks = [mask for mask in masks if not _hides_a_set(search, mask)]
+    masks = [] if is_exact else _widest(search, required)
     if not masks:  # on a cycle, an early arc can leave the beam no way to go on
         extension = Extension(space, required, is_negative, equality)
         if is_exact:
@@ -123,6 +125,18 @@ def star_of(
         replace(rules[at], support=float(scores[at, state.POSITIVES]), precision=1.0)
         for at in islice(lef.ranking(scores), max_size)
     ]
+
+
+def _widest(search: Search, required: Flags) -> list[Flags]:
+    """The bounded search's best rules, widened. That is dear, and it finds many in a wide table."""
+    found = search.star(required)
+    masks: dict[bytes, Flags] = {}
+    for at in search.ranking(found) if found else ():
+        if not _hides_a_set(search, mask := search.widened(found[at].mask)):
+            masks[mask.tobytes()] = mask
+        if len(masks) >= SPARE * search.width:
+            break
+    return list(masks.values())
 
 
 def _complete(search: Search, extension: Extension) -> Iterator[Flags]:
