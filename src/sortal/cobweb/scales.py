@@ -3,6 +3,7 @@
 import numpy as np
 
 from sortal.arrays import Flags, Floats, Ints
+from sortal.cobweb.kernels.intake import centre_and_spread
 from sortal.cobweb.kernels.lanes import padded
 
 # A number this many deviations out shows that the scales are stale.
@@ -16,22 +17,13 @@ GOLDEN = (5**0.5 - 1) / 2
 
 def measure(numbers: Floats, weights: Floats, real: Flags) -> Floats:
     """The scales as `Rows.scales` holds them. A column without spread has only its centre."""
-    columns = numbers.T.copy()
-    holes = np.isnan(columns)
-    centre = np.fmin.reduce(columns, axis=1)
-    columns -= centre[:, None]  # a constant column becomes exactly zero
-    columns[holes] = 0
-    known = np.maximum(~holes @ weights, 1e-300) if holes.any() else weights.sum()
-    mean = columns @ weights / known
-    columns -= mean[:, None]
-    columns[holes] = 0
-    columns *= columns
-    deviation = np.sqrt(columns @ weights / known)
-    inverse = np.divide(1, deviation, out=np.zeros_like(deviation), where=deviation > 0)
+    if not numbers.shape[1]:
+        return unmeasured(0)
+    scales, sums = unmeasured(numbers.shape[1]), np.zeros((3, numbers.shape[1]))
+    centre_and_spread(np.ascontiguousarray(numbers), weights, sums, scales)
     sample = np.flatnonzero(real if real.sum() >= SAMPLE else np.ones_like(real))
     variety = _variety(numbers[sample[spread_sample(len(sample), SAMPLE)]])
-    scales = unmeasured(len(centre))
-    scales[:, : len(centre)] = centre + mean, inverse, variety * (deviation > 0)
+    scales[2, : len(variety)] = variety * (scales[1, : len(variety)] > 0)
     return scales
 
 

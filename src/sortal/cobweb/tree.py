@@ -25,6 +25,10 @@ from sortal.cobweb.kernels.state import (
 )
 from sortal.cobweb.layout import width_of
 
+# Most concepts have few rows. Once counts outgrow the processor's cache, those of up to so many
+# rows are quicker to add up again than to fetch, and would take most of the memory.
+CACHED_BYTES, MOST_SMALL = 12 * 2**20, 10
+
 
 class Shape(NamedTuple):
     """All that a tree is beyond its rows. Counts follow from these."""
@@ -43,7 +47,7 @@ def slice_length(rows: Rows) -> int:
 class Tree:
     def __init__(self, rows: Rows, limits: Limits, shape: Shape | None = None) -> None:
         self.limits = limits
-        tally = np.zeros(4, np.int64)
+        tally = np.zeros(5, np.int64)
         tally[FREE_NODE] = NONE
         empty = np.empty(0, np.int32)
         self.nodes = Nodes(np.empty(0, NODE), np.empty((0, 0)), empty, empty, tally)
@@ -65,6 +69,8 @@ class Tree:
     def extend(self, rows: Rows) -> None:
         """Make room for more rows, which are counted as the present ones are."""
         self.rows, n_rows = rows, len(rows.weights)
+        counts_bytes = 8 * n_rows * (int(rows.blocks[-1, 1]) + 3 * rows.scales.shape[1])
+        self.nodes.tally[SMALL] = min(1 + counts_bytes // CACHED_BYTES, MOST_SMALL)
         # Every concept but the root and the leaves has two children or more.
         if len(self.at) < 2 * n_rows + 4 or len(self.nodes.next_row) < n_rows:
             self.nodes = self.nodes._replace(
@@ -78,8 +84,9 @@ class Tree:
         preorder = self.walk(ROOT)[0] if self.n_rows else np.empty(0, np.int32)
         self.at["line"][preorder] = NONE
         width = width_of(rows.blocks, rows.numbers.shape[1])
-        large = int((self.at["n_rows"][preorder] > SMALL).sum())
-        n_lines = RESERVED + 4 * operators.SPARE_LINES + max(large, len(rows.weights) // SMALL)
+        small = int(self.nodes.tally[SMALL])
+        large = int((self.at["n_rows"][preorder] > small).sum())
+        n_lines = RESERVED + 4 * operators.SPARE_LINES + max(large, len(rows.weights) // small)
         counts = self.nodes.counts
         if counts.shape[1] != width or len(counts) < n_lines:
             counts = empty_lines(n_lines, width)

@@ -9,6 +9,7 @@ import numpy as np
 
 from sortal.arrays import Array
 from sortal.errors import SortalWarning, TableError
+from sortal.parallel import slices
 from sortal.table.bags import MOST_MEMBERS, Bags
 from sortal.table.cells import codes_of, kind_of, listed, numbers_of, with_values
 from sortal.table.columns import Column
@@ -21,6 +22,9 @@ from sortal.table.table import Table
 
 # By column name or position: a kind, an ordinal's values in their order, or a structure.
 Kinds = Mapping[Any, str | Sequence[Any] | Mapping[str, Any]]
+
+# Columns are turned into rows this many at a time, which stay in the cache.
+BLOCK_ROWS = 8192
 
 
 def learn(
@@ -226,10 +230,10 @@ def _lookup(attribute: Attribute, codes: list[int], positions: Array) -> Array:
 
 
 def _assemble(schema: Schema, n_rows: int, cells: Mapping[str, Array]) -> Table:
-    codes = np.empty((len(schema.coded), n_rows), np.int32)
-    numbers = np.empty((len(schema.ordered), n_rows))
-    for a in schema.coded:
-        codes[a.index] = cells.get(a.name, -1)
-    for a in schema.ordered:
-        numbers[a.index] = cells.get(a.name, np.nan)
-    return Table(schema, codes.T.copy(), numbers.T.copy())
+    codes = np.empty((n_rows, len(schema.coded)), np.int32)
+    numbers = np.empty((n_rows, len(schema.ordered)))
+    for into, attributes, hole in ((codes, schema.coded, -1), (numbers, schema.ordered, np.nan)):
+        for rows in slices(n_rows, BLOCK_ROWS):
+            for a in attributes:
+                into[rows, a.index] = cells[a.name][rows] if a.name in cells else hole
+    return Table(schema, codes, numbers)

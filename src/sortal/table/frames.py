@@ -151,6 +151,10 @@ def _from_pandas(series: Any, name: str) -> Column:
         return from_objects(name, series.tolist())
     if getattr(dtype, "ordered", False):
         return Column(name, "ordinal", series.array.codes, dtype.categories.tolist())
+    if dtype.type is str and getattr(dtype, "storage", "") == "pyarrow":  # without pandas' detours
+        text = series.array.__arrow_array__().dictionary_encode().combine_chunks()
+        codes = text.indices.fill_null(-1) if text.null_count else text.indices
+        return Column(name, "objects", codes.to_numpy(), text.dictionary.to_pylist())
     codes, values = series.array.factorize()
     return Column(
         name, "nominal" if dtype.name == "category" else "objects", codes, values.tolist()

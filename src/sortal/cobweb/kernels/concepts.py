@@ -37,9 +37,9 @@ def line_of(nodes: Nodes, rows: Rows, node: int, scratch: int) -> int:
 
 
 @inlined
-def take_line(nodes: Nodes, node: int) -> bool:
-    """Give a node a line of its own, if one is free. Without one it is slower, not wrong."""
-    if nodes.tally[N_FREE_LINES] == 0:
+def take_line(nodes: Nodes, node: int, n_rows: int) -> bool:
+    """Give a large node a line of its own, if one is free. Without one it is only slower."""
+    if n_rows <= nodes.tally[SMALL] or nodes.tally[N_FREE_LINES] == 0:
         return False
     nodes.tally[N_FREE_LINES] -= 1
     nodes.at[node].line = nodes.free_lines[nodes.tally[N_FREE_LINES]]
@@ -63,7 +63,7 @@ def refresh(nodes: Nodes, rows: Rows, node: int) -> None:
             it.weight += nodes.at[child].weight
             child = nodes.at[child].sibling
     free_line(nodes, node)
-    line = nodes.counts[it.line if it.n_rows > SMALL and take_line(nodes, node) else SCRATCH]
+    line = nodes.counts[it.line if take_line(nodes, node, it.n_rows) else SCRATCH]
     count(nodes, rows, node, line)
     it.score = score_of(rows, line)
 

@@ -8,13 +8,14 @@ import math
 
 from numba import uint32, uint64
 
-from sortal.arrays import Floats
+from sortal.arrays import Codes, Floats
 from sortal.cobweb.kernels.lanes import (
     LANES,
     Lanes,
     across,
     at_least,
     at_most,
+    equal_until,
     filled,
     is_number,
     load,
@@ -60,14 +61,20 @@ def moments_with(
 
 
 @inlined
-def numeric_score(known: Lanes, total: Lanes, squares: Lanes, acuity: float) -> Lanes:
+def numeric_score(rows: Rows, column: int, known: Lanes, total: Lanes, squares: Lanes) -> Lanes:
     """CLASSIT's known / deviation, with the acuity added to the deviation in quadrature.
 
     The score of a constant is taken off, so that a column without spread counts for nothing.
     """
     spread = at_least(known * squares - total * total, TINY)
-    blurred = sqrt(spread + acuity * acuity * known * known)
-    return PEAK * known * (known / blurred - 1 / acuity)
+    blurred = sqrt(spread + rows.acuity * rows.acuity * known * known)
+    return PEAK * load(rows.scales[2], column) * known * (known / blurred - 1 / rows.acuity)
+
+
+@inlined
+def block_score(rows: Rows, block: int, known: float, guesses: float, weight: float) -> float:
+    """Less than a trace of a row's `weight` is what rounding leaves of its removal."""
+    return rows.emphasis[uint64(block)] * guesses / known if known > 1e-9 * abs(weight) else 0.0
 
 
 @inlined
@@ -117,6 +124,12 @@ def clear(line: Floats) -> None:
 
 
 @inlined
+def copy(line: Floats, to: Floats) -> None:
+    for i in range(0, len(line), LANES):
+        store(to, i, load(line, i))
+
+
+@inlined
 def add_row(rows: Rows, line: Floats, row: int, weight: float) -> None:
     """Count a row into a line, or with a negative weight out of it."""
     for block in range(len(rows.blocks) - 1):
@@ -143,13 +156,12 @@ def score_with(rows: Rows, line: Floats, row: int, weight: float) -> float:
     score = 0.0
     for block in range(len(rows.blocks) - 1):
         known, guesses = block_with(rows, line, row, weight, block)
-        if known > 1e-9 * abs(weight):  # less is what rounding leaves of a removed row
-            score += rows.emphasis[uint64(block)] * guesses / known
+        score += block_score(rows, block, known, guesses, weight)
     if rows.scales.shape[1]:
         scores = filled(0.0)
         for column in range(0, rows.scales.shape[1], LANES):
             n, total, squares = moments_with(rows, line, row, weight, column)
-            scores += load(rows.scales[2], column) * numeric_score(n, total, squares, rows.acuity)
+            scores += numeric_score(rows, column, n, total, squares)
         score += across(scores)
     return score
 
@@ -160,14 +172,64 @@ def score_of(rows: Rows, line: Floats) -> float:
 
 
 @inlined
+def shared(first: Floats, second: Floats, start: int, end: int) -> float:
+    """The sum of the products of two lines' counts, in a range."""
+    total = filled(0.0)
+    while start + LANES < end:
+        total += load(first, start) * load(second, start)
+        start += LANES
+    return across(total + load_until(first, start, end) * load_until(second, start, end))  # type: ignore[no-any-return]
+
+
+@inlined
+def score_merged(rows: Rows, first: Floats, second: Floats, row: int, weight: float) -> float:
+    """As `score_with` for two lines combined, without writing their sum."""
+    score = 0.0
+    for block in range(len(rows.blocks) - 1):
+        column, end, start = columns_of(rows, block)
+        known, guesses = block_with(rows, first, row, weight, block)
+        across_both = shared(first, second, start + 2, rows.blocks[uint64(block + 1), 1])
+        if rows.cells[uint64(row), column] != HOLE:
+            across_both += weight * matches(rows, second, row, column, end)
+        known, guesses = known + second[start], guesses + second[start + uint32(1)]
+        score += block_score(rows, block, known, guesses + 2 * across_both, weight)
+    scores = filled(0.0)
+    for column in range(0, rows.scales.shape[1], LANES):
+        a, b = moments_with(rows, first, row, weight, column), moments(rows, second, column)
+        scores += numeric_score(rows, column, a[0] + b[0], a[1] + b[1], a[2] + b[2])
+    return score + across(scores)  # type: ignore[no-any-return]
+
+
+@inlined
+def score_of_pair(rows: Rows, first: int, second: int) -> float:
+    """The score of a concept of two rows, which needs no line."""
+    score, a, b = 0.0, rows.weights[uint64(first)], rows.weights[uint64(second)]
+    left, right = rows.cells[uint64(first)], rows.cells[uint64(second)]
+    for block in range(len(rows.blocks) - 1):
+        column, end, _ = columns_of(rows, block)
+        x, y = a * (left[column] != HOLE), b * (right[column] != HOLE)
+        guesses = (x * x + y * y) * (end - column) + 2 * x * y * n_equal(left, right, column, end)
+        score += block_score(rows, block, x + y, guesses, 0.0)
+    scores = filled(0.0)
+    for column in range(0, rows.scales.shape[1], LANES):
+        (p, u), (q, v) = standardised(rows, first, column), standardised(rows, second, column)
+        scores += numeric_score(rows, column, a * p + b * q, a * u + b * v, a * u * u + b * v * v)
+    return score + across(scores)  # type: ignore[no-any-return]
+
+
+@inlined
+def n_equal(left: Codes, right: Codes, column: int, end: int) -> int:
+    total = 0
+    for at in range(column, end, LANES):
+        total += equal_until(left, right, at, end)
+    return total
+
+
+@inlined
 def combine(rows: Rows, first: Floats, second: Floats, both: Floats) -> None:
     """Write the counts of two concepts together into `both`, which may be one of them."""
     for i in range(0, len(both), LANES):
         store(both, i, load(first, i) + load(second, i))
     for block in range(len(rows.blocks) - 1):
         start, end = rows.blocks[block, 1], rows.blocks[block + 1, 1]
-        guesses = filled(0.0)
-        for i in range(start + 2, end, LANES):
-            counts = load_until(both, i, end)
-            guesses += counts * counts
-        both[uint32(start + 1)] = across(guesses)
+        both[uint32(start + 1)] = shared(both, both, start + 2, end)

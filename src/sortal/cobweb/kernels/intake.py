@@ -1,5 +1,7 @@
 """One look at each cell of arriving rows. NumPy would cost a single row more than learning it."""
 
+import math
+
 import numpy as np
 
 from sortal.arrays import Codes, Floats, Ints
@@ -23,6 +25,25 @@ def widen(ends: Floats, numbers: Floats) -> None:
         for i in range(numbers.shape[1]):
             ends[0, i] = np.fmin(ends[0, i], numbers[row, i])
             ends[1, i] = np.fmax(ends[1, i], numbers[row, i])
+
+
+@kernel
+def centre_and_spread(numbers: Floats, weights: Floats, sums: Floats, scales: Floats) -> None:
+    """Each column's mean and inverse deviation, by West's updates. `sums` start at zero."""
+    known, means, squares = sums[0], sums[1], sums[2]
+    for row in range(len(numbers)):
+        for i in range(numbers.shape[1]):
+            is_known = numbers[row, i] == numbers[row, i]
+            weight = weights[row] if is_known else 0.0
+            gap = numbers[row, i] - means[i] if is_known else 0.0
+            share = weight / max(known[i] + weight, 1e-300)
+            squares[i] += known[i] * share * gap * gap
+            means[i] += share * gap
+            known[i] += weight
+    for i in range(numbers.shape[1]):
+        if known[i] > 0:
+            scales[0, i] = means[i]
+            scales[1, i] = math.sqrt(known[i] / squares[i]) if squares[i] > 0 else 0.0
 
 
 @kernel

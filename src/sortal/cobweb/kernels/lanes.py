@@ -63,13 +63,13 @@ def _define(function: Any, result: Any, build: Callable[..., Any], *signatures: 
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         args = [
-            context.make_array(kind)(context, builder, value).data if kind == _LINE else value
+            context.make_array(kind)(context, builder, value).data if kind in (_LINE, _CELLS) else value
             for kind, value in zip(signature.args, values, strict=True)
         ]
         return build(builder, *args) or context.get_dummy_value()
 
-    def typer(a: Any, b: Any = None, c: Any = None) -> Any:
-        given = tuple(types.unliteral(kind) for kind in (a, b, c) if kind is not None)
+    def typer(a: Any, b: Any = None, c: Any = None, d: Any = None) -> Any:
+        given = tuple(types.unliteral(kind) for kind in (a, b, c, d) if kind is not None)
         given = tuple(types.int64 if isinstance(k, types.Integer) else k for k in given)
         return result(*given) if given in signatures else None
 
@@ -78,7 +78,7 @@ def _define(function: Any, result: Any, build: Callable[..., Any], *signatures: 
         lower_builtin(function, *signature)(lower)
 
 
-_LINE = types.float64[::1]
+_LINE, _CELLS = types.float64[::1], types.int32[::1]
 _MIXED = ((_LANES, _LANES), (_LANES, types.float64), (types.float64, _LANES))
 
 
@@ -123,10 +123,28 @@ def load(builder: Any, line: Any, start: Any) -> Any:
 @_compiled(_LANES, (_LINE, types.int64, types.int64))
 def load_until(builder: Any, line: Any, start: Any, end: Any) -> Any:
     """Lanes at or past `end` are not read, and hold zero."""
-    places = ir.VectorType(start.type, LANES)(list(range(LANES)))
-    mask = builder.icmp_signed("<", places, _splat(builder, builder.sub(end, start)))
-    args = (_address(builder, line, start), ir.IntType(32)(8), mask, _VECTOR(None))
-    return _call(builder, f"llvm.masked.load.v{LANES}f64.p0", _VECTOR, *args)
+    return _masked_load(builder, line, start, _before(builder, start, end), _VECTOR, "f64")
+
+
+def _before(builder: Any, start: Any, end: Any) -> Any:
+    word = ir.IntType(32)
+    left = _splat(builder, builder.trunc(builder.sub(end, start), word))
+    return builder.icmp_signed("<", ir.VectorType(word, LANES)(list(range(LANES))), left)
+
+
+def _masked_load(builder: Any, line: Any, start: Any, mask: Any, vector: Any, name: str) -> Any:
+    address = builder.bitcast(builder.gep(line, [start]), vector.as_pointer())
+    args = (address, ir.IntType(32)(4), mask, vector(None))
+    return _call(builder, f"llvm.masked.load.v{LANES}{name}.p0", vector, *args)
+
+
+@_compiled(types.int64, (_CELLS, _CELLS, types.int64, types.int64))
+def equal_until(builder: Any, left: Any, right: Any, start: Any, end: Any) -> Any:
+    """In how many of the lanes from `start`, and before `end`, two rows of cells agree."""
+    mask, vector = _before(builder, start, end), ir.VectorType(ir.IntType(32), LANES)
+    a, b = (_masked_load(builder, row, start, mask, vector, "i32") for row in (left, right))
+    equal = builder.and_(builder.icmp_signed("==", a, b), mask)
+    return builder.zext(builder.ctpop(builder.bitcast(equal, ir.IntType(LANES))), ir.IntType(64))
 
 
 @_compiled(types.none, (_LINE, types.int64, _LANES))

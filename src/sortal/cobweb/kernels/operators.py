@@ -9,7 +9,7 @@ import numpy as np
 
 from sortal.arrays import Codes
 from sortal.cobweb.kernels.concepts import count, line_of, refresh, take_line
-from sortal.cobweb.kernels.counts import add_row, combine, score_of, score_with
+from sortal.cobweb.kernels.counts import add_row, combine, copy, score_merged, score_of, score_of_pair, score_with
 from sortal.cobweb.kernels.links import (
     append,
     depth_of,
@@ -27,7 +27,6 @@ from sortal.cobweb.kernels.state import (
     NONE,
     ROOT,
     SCRATCH,
-    SMALL,
     TIE,
     UNIT,
     UNLIMITED,
@@ -49,7 +48,7 @@ LOPSIDED, LONGEST_CHAIN = 0.75, 12
 
 class Host(NamedTuple):
     node: int
-    line: int
+    line: int  # NONE for a single row that has met a single row
     weight: float
     gain: float  # in the node's score, if it takes the unit
 
@@ -67,7 +66,7 @@ def score_with_unit(nodes: Nodes, rows: Rows, line: int, unit: int) -> float:
 def add_unit(nodes: Nodes, rows: Rows, node: int, unit: int, score: float) -> None:
     """Count a unit into a node, before it is linked anywhere beneath."""
     it, added = nodes.at[node], nodes.at[unit]
-    if it.line == NONE and it.n_rows + added.n_rows > SMALL and take_line(nodes, node):
+    if it.line == NONE and take_line(nodes, node, it.n_rows + added.n_rows):
         count(nodes, rows, node, nodes.counts[it.line])
     if it.line != NONE:
         line = nodes.counts[it.line]
@@ -88,15 +87,46 @@ def beats(host: Host, other: Host, tie: float) -> bool:
 
 
 @inlined
+def spare_line(best: Host, second: Host) -> int:
+    scratch = SCRATCH
+    while scratch == best.line or scratch == second.line:
+        scratch += 1
+    return scratch
+
+
+@inlined
+def score_of_merge(nodes: Nodes, rows: Rows, best: Host, second: Host, unit: int) -> float:
+    """The score of two hosts and the unit together."""
+    counts, it = nodes.counts, nodes.at[unit]
+    if best.line == NONE:
+        best, second = second, best
+    if second.line == NONE:
+        other = nodes.at[second.node]
+        if best.line == NONE:
+            count(nodes, rows, best.node, counts[MERGED])
+        else:
+            copy(counts[best.line], counts[MERGED])
+        add_row(rows, counts[MERGED], other.last_row, other.weight)
+    elif it.n_rows == 1:
+        return score_merged(rows, counts[best.line], counts[second.line], it.last_row, it.weight)
+    else:
+        combine(rows, counts[best.line], counts[second.line], counts[MERGED])
+    return score_with_unit(nodes, rows, MERGED, unit)
+
+
+@inlined
 def best_hosts(nodes: Nodes, rows: Rows, node: int, unit: int, tie: float) -> tuple[Host, Host]:
     best = second = Host(np.int64(NONE), np.int64(NONE), 0.0, -1e300)  # type: ignore[arg-type]
     child: Any = np.int64(nodes.at[node].child)
+    added = nodes.at[unit]
     while child != NONE:
-        scratch = SCRATCH
-        while scratch == best.line or scratch == second.line:
-            scratch += 1
-        line, it = line_of(nodes, rows, child, scratch), nodes.at[child]
-        host = Host(child, line, it.weight, score_with_unit(nodes, rows, line, unit) - it.score)
+        it, line = nodes.at[child], np.int64(NONE)
+        if it.n_rows == added.n_rows == 1:
+            hosted = score_of_pair(rows, it.last_row, added.last_row)
+        else:
+            line = line_of(nodes, rows, child, spare_line(best, second))
+            hosted = score_with_unit(nodes, rows, line, unit)
+        host = Host(child, line, it.weight, hosted - it.score)
         leads = beats(host, best, tie)
         second = best if leads else host if beats(host, second, tie) else second
         best = host if leads else best
@@ -130,16 +160,18 @@ def choose(
     score: float,
     may_merge: bool,
     may_split: bool,
-) -> tuple[int, Host, Host]:
+) -> tuple[int, Host, Host, float]:
     """The best operator at a node that has yet to count the unit; with it, it scores `score`.
 
-    Ties go to the operator that changes least: host, then new, merge and split.
+    Ties go to the operator that changes least: host, then new, merge and split. Also gives the
+    two best hosts, and the score of the child that would then have the unit.
     """
     at = nodes.at
     weight = at[node].weight + at[unit].weight
     best, second = best_hosts(nodes, rows, node, unit, TIE * weight)
+    hosted = at[best.node].score + best.gain
     if node == ROOT and limits.fixed_groups:
-        return HOST, best, second
+        return HOST, best, second, hosted
     size, total = partition(nodes, node)
     n_below, below = partition(nodes, best.node)
     operator, highest = HOST, category_utility(total + best.gain, score, weight, size)
@@ -152,19 +184,18 @@ def choose(
     if may_merge and size > 2:
         united = max(n_below, 1) + max(partition(nodes, second.node)[0], 1) if limits.union else 2
         if united <= limits.max_children:
-            combine(rows, nodes.counts[best.line], nodes.counts[second.line], nodes.counts[MERGED])
-            merged = score_with_unit(nodes, rows, MERGED, unit)
+            merged = score_of_merge(nodes, rows, best, second, unit)
             others = total - at[best.node].score - at[second.node].score
             utility = category_utility(others + merged, score, weight, size - 1)
             if utility > highest + TIE:
-                operator, highest = MERGE, utility
+                operator, highest, hosted = MERGE, utility, merged
 
     if may_split and n_below > 0 and size - 1 + n_below <= limits.max_children:
         promoted = total - at[best.node].score + below  # scored without the unit
         utility = category_utility(promoted, at[node].score, at[node].weight, size - 1 + n_below)
         if utility > highest + TIE:
             operator = SPLIT
-    return operator, best, second
+    return operator, best, second, hosted
 
 
 @helper
@@ -210,16 +241,15 @@ def shorten(nodes: Nodes, rows: Rows, limits: Limits, node: int, heavy: int) -> 
 
 
 @helper
-def fork(nodes: Nodes, rows: Rows, leaf: int) -> None:
+def fork(nodes: Nodes, leaf: int) -> None:
     """Make a leaf the parent of its old content. The concept keeps its id."""
-    copy, it = new_node(nodes), nodes.at[leaf]
-    nodes.at[copy].last_row, nodes.at[copy].n_rows = it.last_row, it.n_rows
-    nodes.at[copy].weight, nodes.at[copy].score = it.weight, it.score
-    if it.line != NONE and take_line(nodes, copy):
-        line = nodes.counts[nodes.at[copy].line]
-        combine(rows, nodes.counts[EMPTY], nodes.counts[it.line], line)
+    old, it = new_node(nodes), nodes.at[leaf]
+    nodes.at[old].last_row, nodes.at[old].n_rows = it.last_row, it.n_rows
+    nodes.at[old].weight, nodes.at[old].score = it.weight, it.score
+    if it.line != NONE and take_line(nodes, old, it.n_rows):
+        copy(nodes.counts[it.line], nodes.counts[nodes.at[old].line])
     it.last_row = NONE
-    append(nodes.at, leaf, copy)
+    append(nodes.at, leaf, old)
 
 
 @inlined
@@ -246,7 +276,7 @@ def sort(nodes: Nodes, rows: Rows, limits: Limits, unit: int, node: int, reshape
     may_merge = may_split = reshape
     lopsided = 0
     while at[node].child != NONE:
-        operator, best, second = choose(
+        operator, best, second, hosted = choose(
             nodes, rows, limits, node, unit, score, may_merge, may_split
         )
         is_link = at[best.node].n_rows > LOPSIDED * at[node].n_rows and at[best.node].child != NONE
@@ -259,9 +289,8 @@ def sort(nodes: Nodes, rows: Rows, limits: Limits, unit: int, node: int, reshape
             continue
         if operator == NEW:
             break
-        host, hosted = best.node, at[best.node].score + best.gain
+        host = best.node
         if operator == MERGE:
-            hosted = score_with_unit(nodes, rows, MERGED, unit)
             host = merge(nodes, rows, limits, best.node, second.node)
             if limits.union:  # start again here, where a split could now undo this for ever
                 may_split = False
@@ -278,7 +307,7 @@ def sort(nodes: Nodes, rows: Rows, limits: Limits, unit: int, node: int, reshape
         free_node(nodes, unit)
         return node
     if at[node].child == NONE:
-        fork(nodes, rows, node)
+        fork(nodes, node)
     add_unit(nodes, rows, node, unit, score)
     append(at, node, unit)
     return node

@@ -15,10 +15,6 @@ HOLE = 0
 # Category utilities closer than this are tied, so that rounding never decides.
 TIE = 1e-10
 
-# A concept of at most this many rows stores no counts: they are quicker to add up again than
-# to fetch from memory, and most concepts are that small.
-SMALL = 7
-
 # Lines of `counts` that belong to no concept.
 EMPTY, UNIT, MERGED, SCRATCH = 0, 1, 2, 3
 RESERVED = SCRATCH + 3
@@ -38,8 +34,8 @@ NODE = np.dtype(
     align=True,
 )
 
-# The entries of `Nodes.tally`.
-N_NODES, FREE_NODE, N_FREE_LINES, NEXT_ID = range(4)
+# The entries of `Nodes.tally`. A concept of at most SMALL rows need store no counts.
+N_NODES, FREE_NODE, N_FREE_LINES, NEXT_ID, SMALL = range(5)
 
 
 class Rows(NamedTuple):
