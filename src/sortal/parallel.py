@@ -1,9 +1,11 @@
 """Threads over fixed pieces of work, so that results do not depend on how many there are."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
 from numbers import Integral
+from threading import Event
 from typing import TypeVar
 
 from sortal import progress
@@ -43,3 +45,22 @@ def in_threads(
         finally:
             pool.shutdown(cancel_futures=True)
     return results
+
+
+def listed_in_threads(
+    job: Callable[[Piece], Iterable[Result]], pieces: Sequence[Piece], n_jobs: int | None
+) -> Iterator[Result]:
+    """All that the job yields for each piece, in order. Ctrl-C stops a job at its next yield."""
+    if (threads := min(n_threads(n_jobs), len(pieces))) < 2:
+        for piece in pieces:
+            yield from job(piece)
+        return
+    stop, pool = Event(), ThreadPoolExecutor(threads)
+    try:
+        for results in pool.map(
+            lambda piece: list(takewhile(lambda _: not stop.is_set(), job(piece))), pieces
+        ):
+            yield from results
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)

@@ -270,3 +270,11 @@ def test_single_dicts_and_long_tables_are_decided_like_any_other(seed, monkeypat
     monkeypatch.setattr("sortal.logic.rules.MOST_COUNTS", 40 * len(rules))
     monkeypatch.setattr("sortal.logic.deciding.CELLS", 7 * len(rules))
     assert np.column_stack(rules.decide(X)).tolist() == whole
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_threads_change_nothing(mode, monkeypatch):
+    monkeypatch.setattr("sortal.covering.drafting.THREADED_TABLE", 0)
+    models = [StarClassifier(mode, kinds=KINDS, n_jobs=n).fit(*mixed(3)) for n in (1, 3)]
+    assert len(models[0].rules_) > 1
+    assert str(models[0].rules_) == str(models[1].rules_)

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import sortal
@@ -152,7 +153,7 @@ def test_held_out_results_in_each_form(birds):
     assert f'"accuracy">{model.score(X[1::2], y[1::2]):.1%}' in page
     assert "No held-out test" not in page
     assert "No held-out test" in sortal.report(model)
-    tested = cross_validated(model, X, y, 3, 0)
+    tested = cross_validated(model, pl.from_pandas(X), pl.from_pandas(y), 3, 0)
     assert np.trace(tested["confusion"]) == round(tested["accuracy"] * len(y))
     assert np.sum(tested["confusion"], 1).tolist() == [152, 68, 124]
     assert [c.predicted for c in held_out_results(tested, 10).classes] == tested["confusion"]

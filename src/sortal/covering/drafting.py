@@ -1,6 +1,6 @@
 """Cover every class, and choose among the lists that different tempers give."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -11,12 +11,16 @@ from sortal.arrays import Flags, Floats
 from sortal.covering.cover import BOLD, BRISK, STEADY, STRICT, WARY, ClassCover, Found, Temper
 from sortal.covering.settings import Settings
 from sortal.covering.truncation import Draft, by_quality
+from sortal.parallel import listed_in_threads
 from sortal.stars.search import Search
 from sortal.stars.space import packed
 
 # Up to so many cells, every temper is tried. Beyond, a wary list's surprise picks one more.
 SMALL_TABLE = 150_000
 NOISY, CLEAN = 2.2, 3.3
+
+# From so many cells, classes whose covers do not depend on each other are covered side by side.
+THREADED_TABLE = 50_000
 
 # A class and a mask, and whether a person gave it.
 Start = tuple[int, Flags, bool]
@@ -70,24 +74,33 @@ class Drafter:
         search, settings = self.search, self.settings
         space = search.space
         rules: list[Found] = []
-        left, done = packed(np.ones(len(space), bool)), 0.0
-        total = int(space.weights.sum())
+        left, total = packed(np.ones(len(space), bool)), int(space.weights.sum())
         # Far more rules than may stay are no use to choose from.
         most = settings.max_rules and min(10 * int(settings.max_rules) + 20, 2**31)
-        for label in order:
-            own = packed(space.labels == label)
+        is_apart = settings.cover == "intersecting" and not search.lef.functions
+        is_apart &= len(space) * len(space.features) >= THREADED_TABLE
+
+        def cover_of(label: int) -> Iterator[tuple[Found, float]]:
+            own, least = packed(space.labels == label), float(self.least_support[label])
             rivals = tuple(rules) if settings.cover == "disjoint" else ()
-            least = float(self.least_support[label])
+            room = search.twin() if is_apart else search
             cover = ClassCover(
-                search, settings, temper, label, left & own, left & ~own, least, rivals
+                room, settings, temper, label, left & own, left & ~own, least, rivals
             )
-            whole = cover.left
+            search.aim = room.aim  # refitting keeps its limits, which all classes share
+            before = cover.left
             for rule in islice(cover.rules([s[1:] for s in starts if s[0] == label]), most):
-                rules.append(rule)
-                if settings.cover == "ordered":
-                    left = left & ~rule.cover
-                progress.advance("Covering", int(done + whole - cover.left), total)
-            done += whole
+                yield rule, before - cover.left
+                before = cover.left
+
+        search.pose(left, left)
+        search.assess(search.everything, functions=False)  # a thread could not say that it compiles
+        done = 0.0
+        for rule, weight in listed_in_threads(cover_of, order, settings.n_jobs if is_apart else 1):
+            rules.append(rule)
+            if settings.cover == "ordered":
+                left = left & ~rule.cover
+            progress.advance("Covering", int(done := done + weight), total)
         return rules
 
     def _pruned(self, draft: Draft) -> Draft:

@@ -6,6 +6,7 @@ from typing import Any
 
 from sortal.arguments import require_choice, require_count
 from sortal.errors import SortalError
+from sortal.parallel import n_threads
 from sortal.stars.lef import LEF, Criteria
 
 DEFAULT_LEF = ("quality", "conditions")
@@ -36,6 +37,7 @@ class Settings:
     star_size: int | None = None
     lef: Criteria | None = None
     costs: Mapping[Any, float] | None = None
+    n_jobs: int | None = None
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -48,6 +50,7 @@ class Settings:
             except SortalError as error:
                 raise SortalError(f"{error} A share between 0 and 1 will also do.") from None
         self.evaluation()
+        n_threads(self.n_jobs)
 
     @property
     def is_strict(self) -> bool:

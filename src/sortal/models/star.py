@@ -74,6 +74,8 @@ class StarClassifier(Model):
         Keep the rows, so that `partial_fit` can follow `fit`.
     kinds, ignore
         Declare the kinds of columns, and leave some out.
+    n_jobs : int or None
+        Threads; None for all cores. Results do not depend on it.
     random_state : int
         Decides among equally good seeds. The order of the rows plays no part.
 
@@ -110,6 +112,7 @@ class StarClassifier(Model):
         updatable: bool = False,
         kinds: Kinds | None = None,
         ignore: Iterable[Any] | None = None,
+        n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
         self._take(locals())

@@ -9,7 +9,7 @@ import numpy as np
 from sortal.arrays import Flags, Floats
 from sortal.errors import SortalError
 from sortal.stars.features import HOLE, to_bits
-from sortal.stars.kernels.beam import extend, keep_best
+from sortal.stars.kernels.beam import DEPTH, N_CANDIDATES, N_FOUND, advance
 from sortal.stars.kernels.counts import assess
 from sortal.stars.kernels.revise import improve, near_misses
 from sortal.stars.kernels.state import (
@@ -23,12 +23,16 @@ from sortal.stars.kernels.state import (
     Bits,
     Candidates,
     Task,
+    Walk,
 )
 from sortal.stars.lef import LEF
 from sortal.stars.space import Space, packed
 
 UNLIMITED = 2**62
 MOST_BYTES = 2**32
+
+# In one call of the kernel: cells that may be counted, so that Ctrl-C is heard, and rules found.
+SLICE, SPARE_FINDS = 200_000_000, 16
 
 # Redrawing conditions only ever raises quality, and has seldom more to give after so many.
 MOST_REVISIONS = 8
@@ -60,10 +64,11 @@ class Search:
         self, space: Space, width: int, lef: LEF, costs: Mapping[str, float] | None = None
     ) -> None:
         self.space, self.width, self.lef, self.aim = space, width, lef, CONSISTENT
+        self._costs = costs
         n_bins, n_features, n_words = space.n_bins, len(space.features), -(-len(space) // 64)
         size = 2 * width  # consistent rules are kept beside the others
         most = 2 * size * n_features
-        if size * (4 * n_bins + 16 * n_words) + 140 * most > MOST_BYTES:
+        if size * (5 * n_bins + 24 * n_words) + 140 * most > MOST_BYTES:
             raise SortalError(f"Stars of {width:,} rules need over 4 GB here. Lower their size.")
         self.task = Task(
             space.weights,
@@ -75,16 +80,18 @@ class Search:
             lef.signs,
             lef.tolerances,
         )
-        self._beams = [
+        even, odd, found = (
             Beam(
-                np.empty((size, n_bins), bool),
-                np.empty((size, n_words), np.uint64),
-                np.zeros((size, lef.n_scores)),
-                np.zeros(size, np.int64),
-                np.zeros(size, bool),
+                np.empty((n, n_bins), bool),
+                np.empty((n, n_words), np.uint64),
+                np.zeros((n, lef.n_scores)),
+                np.zeros(n, np.int64),
+                np.zeros(n, bool),
             )
-            for _ in range(2)
-        ]
+            for n in (size, size, size + SPARE_FINDS)
+        )
+        self._beams = even, odd, found
+        self._n_halves = 1 if lef.functions else 1 + SLICE // (size * len(space) * n_features)
         widest = max(feature.size for feature in space.features)
         self._work = Candidates(
             np.empty((size, 2, n_bins), bool),
@@ -99,6 +106,10 @@ class Search:
             np.empty((3, n_words), np.uint64),
         )
         self.everything = np.ones(n_bins, bool)
+
+    def twin(self) -> "Search":
+        """One with room of its own, for another thread."""
+        return Search(self.space, self.width, self.lef, self._costs)
 
     def pose(self, new: Bits, negatives: Bits, old: Bits | None = None) -> None:
         """Set the rows to cover and to exclude, as bitsets."""
@@ -129,26 +140,21 @@ class Search:
         """
         grid, task, aim, work = self.space.grid, self.task, self.aim, self._work
         task.required[:] = required
-        old, new = self._beams
-        root = self.assess(self.everything if start is None else start)
-        old.masks[0], old.covers[0], old.scores[0] = root
-        old.keys[0], old.is_open[0] = 0, root.scores[NEGATIVE] > 0
-        is_whole = not (aim.strict and old.is_open[0]) and root.scores[POSITIVES] >= aim.min_support
-        found, size, depth = [root] * int(is_whole), 1, 0
+        root, first = self.assess(self.everything if start is None else start), self._beams[0]
+        first.masks[0], first.covers[0], first.scores[0] = root
+        goes_on = bool(root.scores[NEGATIVE] > 0)
+        first.keys[0], first.is_open[0] = 0, goes_on
+        is_whole = not (aim.strict and goes_on) and root.scores[POSITIVES] >= aim.min_support
         is_bounded = best_only and self.lef.leads_with(QUALITY)
-        bar = float(rival.scores[QUALITY]) if rival and is_bounded else -math.inf
-        while size and old.is_open[:size].any():
-            # A first condition may be of use only together with a second.
-            count = extend(grid, task, aim, old, size, work, not aim.strict and depth > 0)
-            if self.lef.functions:
-                self._apply_functions(old, count)
-            size = keep_best(grid, task, aim, old, work, count, width or self.width, bar, new)
-            for at, line in enumerate(new.scores[:size].tolist()):
-                if not (aim.strict and line[NEGATIVE]) and line[QUALITY] >= bar:
-                    parts = (new.masks[at], new.covers[at], new.scores[at])
-                    found.append(PartialStar(*(part.copy() for part in parts)))
-                    bar = line[QUALITY] if is_bounded else bar
-            old, new, depth = new, old, depth + 1
+        bar = np.array([rival.scores[QUALITY] if rival and is_bounded else -math.inf])
+        tally, found = np.array([1, 0, -1, 0], np.int64), [root] * int(is_whole)
+        walk = Walk(*self._beams, tally, bar, is_bounded, width or self.width)
+        while goes_on:
+            goes_on = advance(grid, task, aim, work, walk, self._n_halves)
+            if n_found := tally[N_FOUND]:
+                found += map(PartialStar, *(part[:n_found].copy() for part in walk.found[:3]))
+            if self.lef.functions and tally[N_CANDIDATES] > 0:
+                self._apply_functions(self._beams[tally[DEPTH] % 2], tally[N_CANDIDATES])
         return found
 
     def _apply_functions(self, beam: Beam, count: int) -> None:

@@ -63,7 +63,9 @@ def _define(function: Any, result: Any, build: Callable[..., Any], *signatures: 
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         args = [
-            context.make_array(kind)(context, builder, value).data if kind in (_LINE, _CELLS) else value
+            context.make_array(kind)(context, builder, value).data
+            if kind in (_LINE, _CELLS)
+            else value
             for kind, value in zip(signature.args, values, strict=True)
         ]
         return build(builder, *args) or context.get_dummy_value()

@@ -9,7 +9,15 @@ import numpy as np
 
 from sortal.arrays import Codes
 from sortal.cobweb.kernels.concepts import count, line_of, refresh, take_line
-from sortal.cobweb.kernels.counts import add_row, combine, copy, score_merged, score_of, score_of_pair, score_with
+from sortal.cobweb.kernels.counts import (
+    add_row,
+    combine,
+    copy,
+    score_merged,
+    score_of,
+    score_of_pair,
+    score_with,
+)
 from sortal.cobweb.kernels.links import (
     append,
     depth_of,
@@ -120,7 +128,8 @@ def best_hosts(nodes: Nodes, rows: Rows, node: int, unit: int, tie: float) -> tu
     child: Any = np.int64(nodes.at[node].child)
     added = nodes.at[unit]
     while child != NONE:
-        it, line = nodes.at[child], np.int64(NONE)
+        it = nodes.at[child]
+        line: Any = np.int64(NONE)
         if it.n_rows == added.n_rows == 1:
             hosted = score_of_pair(rows, it.last_row, added.last_row)
         else:

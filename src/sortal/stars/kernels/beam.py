@@ -1,4 +1,4 @@
-"""One step of the bounded star: extend each partial star, and keep the best by the LEF."""
+"""The bounded star, step by step: extend each partial star, and keep the best by the LEF."""
 
 from sortal.arrays import Flags, Floats, Ints
 from sortal.compiled import helper, kernel
@@ -17,9 +17,13 @@ from sortal.stars.kernels.state import (
     Candidates,
     Grid,
     Task,
+    Walk,
 )
 
 PARENT, SIDE, FEATURE, KEY = range(4)
+
+# The entries of `Walk.tally`.
+SIZE, DEPTH, N_CANDIDATES, N_FOUND = range(4)
 
 
 @kernel
@@ -65,7 +69,7 @@ def score_candidate(
     return key
 
 
-@kernel
+@helper
 def extend(
     grid: Grid, task: Task, aim: Aim, beam: Beam, size: int, work: Candidates, must_gain: bool
 ) -> int:
@@ -122,7 +126,7 @@ def realise(
     derive(aim, new.scores[at])
 
 
-@kernel
+@helper
 def keep_best(
     grid: Grid,
     task: Task,
@@ -159,3 +163,42 @@ def keep_best(
             new.is_open[size] = line[NEGATIVE] > 0 and hope >= bar
             size += line[NEW] > 0 and line[NEW] + line[OLD] >= aim.min_support
     return size
+
+
+@helper
+def record(beam: Beam, at: int, found: Beam, place: int) -> None:
+    for b in range(beam.masks.shape[1]):
+        found.masks[place, b] = beam.masks[at, b]
+    for w in range(beam.covers.shape[1]):
+        found.covers[place, w] = beam.covers[at, w]
+    for i in range(beam.scores.shape[1]):
+        found.scores[place, i] = beam.scores[at, i]
+
+
+@kernel
+def advance(grid: Grid, task: Task, aim: Aim, work: Candidates, walk: Walk, n_halves: int) -> bool:
+    """Take some half steps and list the rules found. Returns whether there is more to do.
+
+    Between the halves of a step, a caller may score the candidates by its own criteria.
+    """
+    tally = walk.tally
+    tally[N_FOUND] = 0
+    for _ in range(n_halves):
+        old, new = (walk.odd, walk.even) if tally[DEPTH] % 2 else (walk.even, walk.odd)
+        if tally[N_CANDIDATES] < 0:
+            # A first condition may be of use only together with a second.
+            must_gain = not aim.strict and tally[DEPTH] > 0
+            tally[N_CANDIDATES] = extend(grid, task, aim, old, tally[SIZE], work, must_gain)
+            continue
+        count, is_open = tally[N_CANDIDATES], False
+        size = keep_best(grid, task, aim, old, work, count, walk.width, walk.bar[0], new)
+        tally[SIZE], tally[DEPTH], tally[N_CANDIDATES] = size, tally[DEPTH] + 1, -1
+        for at in range(size):
+            line, is_open = new.scores[at], is_open or new.is_open[at]
+            if not (aim.strict and line[NEGATIVE]) and line[QUALITY] >= walk.bar[0]:
+                record(new, at, walk.found, tally[N_FOUND])
+                tally[N_FOUND] += 1
+                walk.bar[0] = line[QUALITY] if walk.is_bounded else walk.bar[0]
+        if not is_open or tally[N_FOUND] + len(new.keys) > len(walk.found.keys):
+            return is_open
+    return True

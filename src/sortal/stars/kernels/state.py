@@ -34,9 +34,7 @@ class Grid(NamedTuple):
     keys: Ints  # (bins,) random numbers, whose sum over its excluded bins identifies a rule
     by_row: Codes  # (rows, features)
     by_feature: Codes  # (features, rows)
-    ladder_starts: (
-        Ints  # (features,) each one's first rung; -1 if it has too many bins for a ladder
-    )
+    ladder_starts: Ints  # (features,) each one's first rung; -1 if it has too many bins
     ladders: Bits  # (rungs, words) a feature's rung i has the rows in its first i bins
 
 
@@ -88,3 +86,15 @@ class Candidates(NamedTuple):
     order: Ints  # (widest feature,)
     used: Ints  # (features,)
     rows: Bits  # (3, words)
+
+
+class Walk(NamedTuple):
+    """How far one search has come."""
+
+    even: Beam  # the partial stars after 0, 2, 4... steps
+    odd: Beam
+    found: Beam  # the rules that the latest call has found
+    tally: Ints
+    bar: Floats  # (1,) the quality that a rule must reach
+    is_bounded: bool  # whether each rule that is found raises the bar
+    width: int
