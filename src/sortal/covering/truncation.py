@@ -12,9 +12,16 @@ from sortal.stars.kernels.state import LENGTH, NEW
 from sortal.stars.search import Search
 from sortal.stars.space import Space, packed
 
-# The share of a condition's full description length that it must repay: to stay in a list,
-# and when whole lists are compared.
-CHARGE, COMPARED_CHARGE = 0.8, 0.35
+
+class Charge(NamedTuple):
+    """The share of a condition's full description length that it must repay."""
+
+    to_stay: float  # in a list
+    compared: float  # when whole lists are
+
+
+# Among more classes a rule is less often right by chance, and the default takes fewer rows.
+OF_TWO_CLASSES, OF_MORE = Charge(0.8, 0.35), Charge(0.6, 0.2)
 
 NO_CLASS = -1
 
@@ -51,7 +58,7 @@ class Draft(NamedTuple):
 
     def price(self) -> float:
         """The errors that a condition must save."""
-        return CHARGE * self._condition_nats() / self.surprise()
+        return self._charge().to_stay * self._condition_nats() / self.surprise()
 
     def description_length(self) -> float:
         total = self.space.weights.sum() + 1
@@ -59,7 +66,10 @@ class Draft(NamedTuple):
         exceptions = wrong * math.log(total * self._n_others() / wrong)
         exceptions += (total - wrong) * math.log(total / (total - wrong))
         length = sum(rule.length for rule in self.rules)
-        return float(exceptions + COMPARED_CHARGE * self._condition_nats() * length)
+        return float(exceptions + self._charge().compared * self._condition_nats() * length)
+
+    def _charge(self) -> Charge:
+        return OF_MORE if self._n_others() > 1 else OF_TWO_CLASSES
 
     def _condition_nats(self) -> float:
         return math.log(self.space.n_bins) * small_table_discount(float(self.space.weights.sum()))
