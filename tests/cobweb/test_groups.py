@@ -10,6 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import assert_sound, penguins, random_rows, shape
 
 from sortal import Cobweb, SortalError
+from sortal.cobweb import order
 from sortal.cobweb.order import dissimilarity_order
 
 ANIMALS = pd.DataFrame(
@@ -166,6 +167,15 @@ def test_dissimilarity_ordering_deals_out_the_children_in_turn():
 def test_a_bad_parameter_is_named(parameter):
     with pytest.raises(SortalError, match=next(iter(parameter))):
         Cobweb(**parameter).fit(ANIMALS)
+
+
+@pytest.mark.parametrize("cached", [1, 2**40], ids=["few lines", "many lines"])
+def test_redistribution_keeps_every_score_true(cached, monkeypatch):
+    monkeypatch.setattr("sortal.cobweb.tree.CACHED_BYTES", cached)
+    tree = Cobweb().partial_fit(random_rows(1, 300)).hierarchy.tree
+    order.redistribute(tree, tree.walk(0)[0])
+    nodes = tree.walk(0)[0]
+    assert tree.at["score"][nodes] == pytest.approx(tree.recounted(tree.rows).at["score"][nodes])
 
 
 @pytest.mark.filterwarnings("ignore::sortal.SortalWarning")

@@ -23,7 +23,9 @@ SETTINGS = [
 
 @pytest.mark.parametrize("merge", ["nest", "union"])
 @pytest.mark.parametrize("seed", range(24))
-def test_builds_the_tree_of_the_slow_reference(merge, seed):
+def test_builds_the_tree_of_the_slow_reference(merge, seed, monkeypatch):
+    if seed % 7 < 3:  # as in a large tree, whose small concepts store no counts
+        monkeypatch.setattr("sortal.cobweb.tree.CACHED_BYTES", 1)
     nominal, numeric = [(3, 2), (6, 0), (0, 3), (2, 9)][seed % 4]
     rows = random_rows(seed, 60, nominal, numeric, holes=0.15 * (seed % 3 > 0))
     weights = [random.Random(seed + i).choice([0.3, 1, 2.5]) for i in range(60)]

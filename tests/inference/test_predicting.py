@@ -169,7 +169,7 @@ ORDER_MATTERS = {"check_sample_weight_equivalence_on_dense_data": "rows are sort
 
 @parametrize_with_checks(
     [CobwebClassifier(), CobwebRegressor(), CobwebImputer()],
-    expected_failed_checks=lambda _: ORDER_MATTERS,
+    expected_failed_checks=lambda model: {} if isinstance(model, CobwebImputer) else ORDER_MATTERS,
 )
 def test_scikit_learn(estimator, check):
     check(estimator)

@@ -130,7 +130,7 @@ def best_hosts(nodes: Nodes, rows: Rows, node: int, unit: int, tie: float) -> tu
     while child != NONE:
         it = nodes.at[child]
         line: Any = np.int64(NONE)
-        if it.n_rows == added.n_rows == 1:
+        if it.n_rows == added.n_rows == 1 and it.child == NONE:  # it may have lost a second row
             hosted = score_of_pair(rows, it.last_row, added.last_row)
         else:
             line = line_of(nodes, rows, child, spare_line(best, second))
