@@ -34,7 +34,7 @@ def _digest(folder: Path) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 
-def _compile(function: Callable[..., Any], **options: bool) -> Any:
+def _compile(function: Callable[..., Any], **options: Any) -> Any:
     dispatcher = numba.njit(**_OPTIONS, **options)(function)
     template = dispatcher.get_call_template
 
@@ -67,3 +67,8 @@ def helper(function: F) -> F:
 def inlined(function: F) -> F:
     """Compile a short helper into each of its callers."""
     return cast(F, _compile(function, no_cpython_wrapper=True, forceinline=True))
+
+
+def spliced(function: F) -> F:
+    """Put a helper's code in the place of its one call, which spares compiling it on its own."""
+    return cast(F, _compile(function, inline="always"))

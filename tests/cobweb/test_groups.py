@@ -12,6 +12,8 @@ from support import assert_sound, penguins, random_rows, shape
 from sortal import Cobweb, SortalError
 from sortal.cobweb import order
 from sortal.cobweb.order import dissimilarity_order
+from sortal.cobweb.store import select
+from sortal.cobweb.tree import Tree
 
 ANIMALS = pd.DataFrame(
     {
@@ -169,13 +171,20 @@ def test_a_bad_parameter_is_named(parameter):
         Cobweb(**parameter).fit(ANIMALS)
 
 
-@pytest.mark.parametrize("cached", [1, 2**40], ids=["few lines", "many lines"])
-def test_redistribution_keeps_every_score_true(cached, monkeypatch):
-    monkeypatch.setattr("sortal.cobweb.tree.CACHED_BYTES", cached)
-    tree = Cobweb().partial_fit(random_rows(1, 300)).hierarchy.tree
-    order.redistribute(tree, tree.walk(0)[0])
-    nodes = tree.walk(0)[0]
-    assert tree.at["score"][nodes] == pytest.approx(tree.recounted(tree.rows).at["score"][nodes])
+@pytest.mark.parametrize("seed", range(3))
+def test_redistribution_treats_a_row_like_two_halves_of_it(seed):
+    """Single rows are scored by a short cut, which the halves do not take."""
+    tree = Cobweb().partial_fit(random_rows(seed, 300)).hierarchy.tree
+    given, twice = tree.shape(), np.arange(300).repeat(2)
+    halves = select(tree.rows, twice)._replace(weights=np.full(600, 0.5))
+    trees = [
+        Tree(tree.rows, tree.limits, given),
+        Tree(halves, tree.limits, given._replace(leaves=given.leaves[twice])),
+    ]
+    for own in trees:
+        order.redistribute(own, own.walk(0)[0])
+    assert trees[0].shape().parents.tolist() == trees[1].shape().parents.tolist()
+    assert trees[0].shape().parents.tolist() != given.parents.tolist()
 
 
 @pytest.mark.filterwarnings("ignore::sortal.SortalWarning")

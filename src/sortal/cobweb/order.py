@@ -40,8 +40,8 @@ def redistribute(tree: Tree, nodes: Codes) -> None:
     units = nodes[np.argsort(-tree.at["n_rows"][nodes], kind="stable")[:MOST_UNITS]]
     for sweep in range(MOST_SWEEPS):
         moved = sum(
-            operators.redistribute(tree.nodes, tree.rows, tree.limits, units[start : start + step])
-            for start in range(0, len(units), step)
+            operators.sort_in(tree.nodes, tree.rows, tree.limits, units[at : at + step], False)
+            for at in range(0, len(units), step)
         )
         progress.advance("Redistributing", sweep + 1, MOST_SWEEPS)
         if not moved:

@@ -125,7 +125,8 @@ class Tree:
                 counts[:n_lines] = self.nodes.counts
                 self.nodes = self.nodes._replace(counts=counts)
                 self._free_lines_from(n_lines, self.nodes.free_lines[:n_free])
-            done += operators.insert(self.nodes, self.rows, self.limits, order[done : done + step])
+            ahead = order[done : done + step]
+            done += operators.sort_in(self.nodes, self.rows, self.limits, ahead, True)
             if stage:
                 progress.advance(stage, int(order[done - 1]) + 1, len(self.rows.weights))
 

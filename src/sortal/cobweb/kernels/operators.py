@@ -42,11 +42,11 @@ from sortal.cobweb.kernels.state import (
     Nodes,
     Rows,
 )
-from sortal.compiled import helper, inlined, kernel
+from sortal.compiled import helper, inlined, kernel, spliced
 
 HOST, NEW, MERGE, SPLIT = range(4)
 
-# `insert` returns for more lines when fewer than this are free.
+# `sort_in` returns for more lines when fewer than this are free.
 SPARE_LINES = 32
 
 # Sorted rows build chains of concepts in which one child has nearly all, and time would turn
@@ -274,7 +274,7 @@ def absorbs(nodes: Nodes, limits: Limits, leaf: int, unit: int, score: float) ->
     return bool(utility <= TIE + (0.0 if leaf == ROOT else limits.cutoff))
 
 
-@helper
+@spliced
 def sort(nodes: Nodes, rows: Rows, limits: Limits, unit: int, node: int, reshape: bool) -> int:
     """Sort a unit down from a node, and return the node that received it.
 
@@ -322,44 +322,56 @@ def sort(nodes: Nodes, rows: Rows, limits: Limits, unit: int, node: int, reshape
     return node
 
 
-@kernel
-def insert(nodes: Nodes, rows: Rows, limits: Limits, order: Codes) -> int:
-    """Learn rows in the order given, while lines are to spare. Returns how many."""
-    for done in range(len(order)):
-        if nodes.tally[N_FREE_LINES] < SPARE_LINES:
-            return done
-        row, leaf = order[done], new_node(nodes)
-        it = nodes.at[leaf]
-        it.last_row = nodes.next_row[row] = row
-        it.n_rows, it.weight = 1, rows.weights[row]
-        it.score = score_with(rows, nodes.counts[EMPTY], row, it.weight)
-        if leaf != ROOT:
-            sort(nodes, rows, limits, leaf, ROOT, True)
-    return len(order)
+@helper
+def leaf_of(nodes: Nodes, rows: Rows, row: int) -> int:
+    """A new unit of one row."""
+    leaf = new_node(nodes)
+    it = nodes.at[leaf]
+    it.last_row = nodes.next_row[row] = row
+    it.n_rows, it.weight = 1, rows.weights[row]
+    it.score = score_with(rows, nodes.counts[EMPTY], row, it.weight)
+    return leaf
 
 
-@kernel
-def redistribute(nodes: Nodes, rows: Rows, limits: Limits, units: Codes) -> int:
-    """Take each subtree out and sort it again whole (Fisher 1996). Returns how many moved.
+@helper
+def take_out(nodes: Nodes, rows: Rows, limits: Limits, unit: int) -> int:
+    """Make a subtree a unit, and return the node to sort it from; NONE if it must stay.
 
-    Where the groups are fixed, a subtree stays within its group.
+    Where the groups are fixed, it stays within its group.
     """
-    at, moved = nodes.at, 0
-    above = ROOT if limits.fixed_groups else NONE
-    for i in range(len(units)):
-        unit = units[i]
-        parent = top = at[unit].parent
-        if at[unit].id == NONE or parent <= above or partition(nodes, parent)[0] < 2:
-            continue
-        detach(at, unit)
+    at, above = nodes.at, ROOT if limits.fixed_groups else NONE
+    top: int = at[unit].parent
+    if at[unit].id == NONE or top <= above or partition(nodes, top)[0] < 2:
+        return NONE
+    detach(at, unit)
+    refresh(nodes, rows, top)
+    while at[top].parent != above:
+        top = at[top].parent
         refresh(nodes, rows, top)
-        while at[top].parent != above:
-            top = at[top].parent
-            refresh(nodes, rows, top)
-        count(nodes, rows, unit, nodes.counts[UNIT])
-        moved += sort(nodes, rows, limits, unit, top, False) != parent
-        if partition(nodes, parent)[0] == 1:
+    count(nodes, rows, unit, nodes.counts[UNIT])
+    return top
+
+
+@kernel
+def sort_in(nodes: Nodes, rows: Rows, limits: Limits, items: Codes, are_rows: bool) -> int:
+    """Learn rows in the order given, while lines are to spare, and return how many.
+
+    Or else take each of some subtrees out and sort it again whole (Fisher 1996), and return how
+    many moved. One kernel does both, so that `sort` is compiled only once.
+    """
+    at, n_placed = nodes.at, 0
+    for item in items:
+        if are_rows and nodes.tally[N_FREE_LINES] < SPARE_LINES:
+            break
+        unit = leaf_of(nodes, rows, item) if are_rows else item
+        parent = at[unit].parent
+        top = ROOT if are_rows else take_out(nodes, rows, limits, unit)
+        if top == NONE or unit == ROOT:  # the first row is the whole tree
+            n_placed += are_rows
+            continue
+        n_placed += sort(nodes, rows, limits, unit, top, are_rows) != parent
+        if not are_rows and partition(nodes, parent)[0] == 1:
             dissolve(nodes, at[parent].child)
-        if limits.max_depth < UNLIMITED and at[unit].id != NONE:
+        if not are_rows and limits.max_depth < UNLIMITED and at[unit].id != NONE:
             fold_below(nodes, unit, limits.max_depth)
-    return moved
+    return n_placed
