@@ -1,7 +1,7 @@
-"""Rule learning: accuracy and size, time beside Weka's JRip, and growth to a million rows.
+"""Rule learning: accuracy and size, time beside JRip and mlrl-seco, and growth to a million rows.
 
 uv run python benchmarks/rules.py quality [FOLDER]
-uv run --group bench python benchmarks/rules.py speed [FOLDER]
+uv run --group bench --with mlrl-seco python benchmarks/rules.py speed [FOLDER]
 uv run python benchmarks/rules.py scale
 """
 
@@ -16,6 +16,7 @@ from pathlib import Path
 from statistics import fmean, geometric_mean
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import weka_peer
 from tables import made, seconds, tables
@@ -38,7 +39,7 @@ def quality(folder: Path | None) -> None:
 
 
 def speed(folder: Path | None) -> None:
-    totals = np.zeros(2)
+    times = {}
     with weka_peer.running():
         from weka.classifiers import Classifier
 
@@ -48,9 +49,23 @@ def speed(folder: Path | None) -> None:
             jrip = Classifier(classname="weka.classifiers.rules.JRip")
             ours = seconds(partial(sortal.StarClassifier().fit, X, y), 2)
             theirs = seconds(partial(jrip.build_classifier, data), 1 + (len(y) <= 10_000))
-            totals += ours, theirs
-            print(f"{name:16} sortal {ours:.3f} s  JRip {theirs:.3f} s")
-    print(f"{totals[1] / totals[0]:.1f} times as fast as JRip")
+            times[name] = {"sortal": ours, "JRip": theirs, "mlrl-seco": seco_seconds(X, y)}
+    frame = pd.DataFrame(times).T
+    print(frame.round(3).to_string())
+    for peer in frame.columns[1:]:
+        both = frame.dropna(subset=peer).sum()
+        print(f"{both[peer] / both['sortal']:.1f} times as fast as {peer}")
+
+
+def seco_seconds(X: pd.DataFrame, y: pd.Series) -> float:
+    """It learns one class against the other, from numbers. Encoding is not timed."""
+    from mlrl.seco.learners import SeCoClassifier
+
+    if y.nunique() > 2:
+        return np.nan
+    numbers = pd.get_dummies(X).fillna(0).to_numpy(np.float32)
+    is_rarer = (y == y.value_counts().idxmin()).to_numpy(int).reshape(-1, 1)
+    return seconds(partial(SeCoClassifier().fit, numbers, is_rarer), 3)
 
 
 def write(path: Path) -> None:

@@ -124,7 +124,7 @@ def file() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         pl.scan_parquet(ten_million(folder)).sink_csv(folder / "rows.csv")
-        for path in (folder / "rows.parquet", folder / "rows.csv"):
+        for path in (folder / "rows.csv", folder / "rows.parquet"):
             # The command reports its own peak: a child's maxrss would start from this process's.
             code = (
                 "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))\n"

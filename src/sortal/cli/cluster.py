@@ -71,13 +71,14 @@ def cluster(
         learned = {column: kind for column, kind in kinds.items() if column not in ignored}
         kind: Any = model_class("StarClustering" if method is Method.star else "Cobweb")
         model = kind(k, kinds=learned or None, ignore=ignored, random_state=seed)
-        rows, _ = data.sample(seed)
+        is_star = method is Method.star
+        rows = data.sample(seed)[0] if is_star or held_out or report else None
         data.fit(model).name_groups(names)
-        if held_out:
+        if held_out and rows is not None:
             model.summarise(rows, held_out[0])
             if is_large:
                 tell(f"The outcome is that of a sample of {len(rows):,} rows.")
-        model.stability(rows if is_large or method is Method.star else None)
+        model.stability(rows if is_star else None)
         kept = model.shareable() if shareable else model
         if save:
             sortal.save(kept, save)

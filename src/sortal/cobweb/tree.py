@@ -27,7 +27,7 @@ from sortal.cobweb.layout import width_of
 
 # Most concepts have few rows. Once counts outgrow the processor's cache, those of up to so many
 # rows are quicker to add up again than to fetch, and would take most of the memory.
-CACHED_BYTES, MOST_SMALL = 12 * 2**20, 10
+CACHED_BYTES, MOST_SMALL = 32 * 2**20, 10
 
 
 class Shape(NamedTuple):

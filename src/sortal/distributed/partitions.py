@@ -177,7 +177,18 @@ def sample(parts: Partitions, seed: int, rows: int | None = None) -> Sample:
 def _drawn(draw: Draw, part: Part) -> Sample:
     chosen = draw.of(part)
     _, X, y = part.take(chosen)
-    return Sample(X, y, np.flatnonzero(chosen), len(chosen), draw)
+    return Sample(_detached(X), _detached(y), np.flatnonzero(chosen), len(chosen), draw)
+
+
+def _detached(cells: Any) -> Any:
+    """In polars, text that is selected from a batch would keep the whole batch in memory."""
+    if cells is None or library_of(cells) == "pandas":
+        return cells
+    import polars as pl
+
+    if isinstance(cells, pl.Series):
+        return _detached(cells.to_frame()).to_series()
+    return cells.with_columns(pl.col(pl.String) + "")
 
 
 def _joined(draw: Draw, samples: list[Sample]) -> Sample:
