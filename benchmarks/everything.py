@@ -1,6 +1,7 @@
 """Time every public method and command on every input form, size and shape, worst first.
 
 uv run python benchmarks/everything.py [--rows 100 10000 1000000] [--only WORD ...]
+    [--shapes NAME ...] [--forms NAME ...]
 
 Memory is the rise in peak resident size, on Linux. Growth is the time a row against that at the
 size before, so 1 is linear. A size is left out if the one before promises over `--most` seconds.
@@ -151,13 +152,15 @@ def measured(job: Job) -> tuple[float, float]:
     return perf_counter() - start, peak
 
 
-def cases(n_rows: int) -> Iterator[tuple[tuple[str, str, str], Callable[[], Job]]]:
+def cases(
+    n_rows: int, shapes: list[str], forms: list[str]
+) -> Iterator[tuple[tuple[str, str, str], Callable[[], Job]]]:
     """Every form on the mixed shape, and every shape through pandas."""
-    for shape, make in SHAPES.items():
+    for shape in shapes:
         if shape == "2,000 columns" and n_rows > 10_000:  # 16 GB before anything is learned
             continue
-        frame, y = make(n_rows)
-        for form in FORMS if shape == "mixed" else ["pandas"]:
+        frame, y = SHAPES[shape](n_rows)
+        for form in forms if shape == "mixed" else ["pandas"]:
             for name, prepare in methods(FORMS[form](frame), y, frame).items():
                 yield (name, form, shape), prepare
         if shape == "mixed":
@@ -192,13 +195,15 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--rows", type=int, nargs="+", default=[100, 10_000, 1_000_000])
     parser.add_argument("--only", nargs="+", default=[], help="cases that have all these words")
+    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
+    parser.add_argument("--forms", nargs="+", choices=FORMS, default=list(FORMS))
     parser.add_argument("--most", type=float, default=300)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     logging.disable()
-    results, last = [], {}
+    results, last, warm = [], {}, set()
     for n_rows in options.rows:
-        for case, prepare in cases(n_rows):
+        for case, prepare in cases(n_rows, options.shapes, options.forms):
             earlier = last.get(case)
             is_slow = (
                 earlier and earlier[0] > 1000 and earlier[1] / earlier[0] * n_rows > options.most
@@ -207,8 +212,9 @@ if __name__ == "__main__":
                 continue
             try:
                 job = prepare()
-                if not earlier:
+                if case[0] not in warm:
                     job()  # compiles
+                    warm.add(case[0])
                 seconds, peak = measured(job)
             except (sortal.SortalError, subprocess.CalledProcessError) as error:
                 print(*case, n_rows, "refused:", getattr(error, "stderr", error), file=sys.stderr)

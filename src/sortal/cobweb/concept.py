@@ -103,6 +103,8 @@ class Concept(Displayed):
         return self._hierarchy.tree.category_utility(self.node)
 
     def _stored(self) -> Codes:
+        if self.node == ROOT:
+            return np.arange(self._get("n_rows"), dtype=np.int32)
         return np.sort(self._hierarchy.tree.walk(self.node)[1])
 
     def _real(self) -> Codes:
@@ -175,7 +177,12 @@ class Concept(Displayed):
         # Rows that came after a model was shared are no fair sample of it.
         if model.kept.get("shareable") or members.all() or not members.any():
             return None
-        found = define(model.store.table.take(rows), members, model.store.weights[rows])
+        table = model.store.table
+        found = define(
+            table if len(rows) == len(table) else table.take(rows),
+            members,
+            model.store.weights[rows],
+        )
         definitions = model.kept.get("definitions", {}) | {key: found.to_dict()}
         model.kept = model.kept | {"definitions": definitions}
         return found
@@ -193,7 +200,9 @@ class Concept(Displayed):
         """The real rows that a definition is learned from, and which of them are the concept's."""
         rows = self._rival(against)._stored()
         rows = rows[self._hierarchy.store.positions[rows] >= 0]
-        return rows, np.isin(rows, self._stored())
+        is_own = np.zeros(self._hierarchy.store.size, bool)
+        is_own[self._hierarchy.tree.walk(self.node)[1]] = True
+        return rows, is_own[rows]
 
     def typical(self, n: int = 3) -> Ints:
         """The positions of the n rows that are likeliest in this concept."""

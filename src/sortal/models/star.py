@@ -1,11 +1,9 @@
 """Rule learning by the Star method."""
 
-import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from dataclasses import fields, replace
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +18,7 @@ from sortal.errors import SortalError, SortalWarning
 from sortal.logic import Rule, RuleSet
 from sortal.models.base import Model, by_partition, generator
 from sortal.models.labels import as_array, in_order, labels_of
+from sortal.models.star_arguments import class_weights, starting_rules
 from sortal.models.star_parts import counted_on
 from sortal.models.star_sharing import Telling
 from sortal.stars.lef import Criteria
@@ -153,7 +152,9 @@ class StarClassifier(Model):
         rules, total = counted_on(parts, model.rules_, model._classes, settings)
         sizes = total.sizes
         classes = in_order(list(sizes))
-        weights = self._class_weights(classes, np.array([sizes[label] for label in classes], float))
+        weights = class_weights(
+            self.class_weight, classes, np.array([sizes[label] for label in classes], float)
+        )
         self._adopt(*recounted(rules, total, classes, weights), classes)
         self._examples, self._target = None, model._target
         self._telling = model._telling.beyond(model.rules_, self.rules_)
@@ -207,9 +208,9 @@ class StarClassifier(Model):
 
     def _learn(self, examples: Examples, settings: Settings, earlier: Iterable[Rule]) -> None:
         seed = int(generator(self.random_state).integers(2**31))
-        given, schema = self._starting_rules(examples), examples.table.schema
+        given, schema = starting_rules(self.starting_rules, examples), examples.table.schema
         totals = np.bincount(examples.labels, examples.weights, len(examples.classes))
-        weights = self._class_weights(examples.classes, totals)
+        weights = class_weights(self.class_weight, examples.classes, totals)
         rules, chances = learn_rules(examples, settings, weights, given, tuple(earlier), seed)
         # Only the tested columns keep their values, by which unseen ones are noticed.
         tested = {a.name for a in rules.columns}
@@ -232,37 +233,6 @@ class StarClassifier(Model):
 
     def _settings(self) -> Settings:
         return Settings(*(getattr(self, field.name) for field in fields(Settings)))
-
-    def _starting_rules(self, examples: Examples) -> list[Rule]:
-        given = () if self.starting_rules is None else self.starting_rules
-        parts = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        classes = {value_name(label): label for label in examples.classes}
-        found = []
-        for rule in RuleSet.parse("\n".join(map(str, parts)), examples.table.schema):
-            if rule.label is None or value_name(rule.label) not in classes:
-                raise SortalError(
-                    f"The starting rule '{rule}' must end in 'then' and one of the target's "
-                    f"{listing(examples.classes, 'value')}."
-                )
-            found.append(Rule(rule.conditions, classes[value_name(rule.label)]))
-        return found
-
-    def _class_weights(self, classes: list[Value], totals: Array) -> Floats:
-        given = self.class_weight
-        if isinstance(given, str) and given == "balanced":
-            return np.asarray(totals.max() / np.where(totals > 0, totals, totals.max()))
-        if not isinstance(given, Mapping | None):
-            raise SortalError(f"class_weight must be 'balanced', a dict or None, not {given!r}.")
-        weights = dict.fromkeys(map(value_name, classes), 1.0)
-        for label, weight in (given or {}).items():
-            if value_name(label) not in weights:
-                raise SortalError(
-                    f"class_weight names {label!r}, but the target has {listing(classes, 'value')}."
-                )
-            if not (isinstance(weight, Real) and 0 < float(weight) < math.inf):
-                raise SortalError(f"The weight of class {label!r} must be above 0, not {weight!r}.")
-            weights[value_name(label)] = float(weight)
-        return np.array(list(weights.values()))
 
     def _outcomes(self, X: Any) -> tuple[Ints, Ints]:
         """The rule that decides each row, and its line of chances."""

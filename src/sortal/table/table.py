@@ -24,6 +24,8 @@ class Table:
         return len(self.codes)
 
     def take(self, rows: Array | slice) -> "Table":
+        if isinstance(rows, np.ndarray) and rows.dtype.kind == "i":  # far quicker than indexing
+            return Table(self.schema, self.codes.take(rows, 0), self.numbers.take(rows, 0))
         return Table(self.schema, self.codes[rows], self.numbers[rows])
 
     @staticmethod
