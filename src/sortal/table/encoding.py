@@ -61,6 +61,10 @@ def learn(
             attribute = Attribute(name, "ignored")
         if attribute.kind != "ignored":
             column = read(name)
+            if attribute.kind == "empty" and not wanted and _is_plain_text(column):
+                columns[name] = Attribute(name, "nominal", widths[True], tuple(column.values))
+                cells[name], widths[True] = column.data, widths[True] + 1
+                continue
             if attribute.kind == "empty":
                 attribute = _new_attribute(column, wanted)
             if attribute.kind == "set" and not sets:
@@ -189,6 +193,11 @@ def _declared(
         elif strict:
             raise TableError(f"There is no column {key!r}. The table has {listing(names)}.")
     return declared
+
+
+def _is_plain_text(column: Column) -> bool:
+    """The commonest kind of column, whose values and positions will do as they are."""
+    return column.kind in ("objects", "nominal") and set(map(type, column.values)) == {str}
 
 
 def _new_attribute(column: Column, wanted: Attribute | None) -> Attribute:
